@@ -15,6 +15,7 @@ test: .venv/built .venv/group-test
 lint: .venv/built .venv/group-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest aquamotif._core --mypy-config-file pyproject.toml
 	cargo fmt --all --check

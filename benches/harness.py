@@ -95,6 +95,11 @@ def wall(call: Callable[[], Any], budget: float = 2) -> tuple[float, Any]:
     return timed(call, time.perf_counter, budget)
 
 
+def unstudied(readings: Any) -> Any:
+    """Return the same readings without the results that they keep, so that a call does its work."""
+    return readings.with_cells(*readings.cells())
+
+
 def peak() -> float:
     """Return the most memory that this process has held, in MB. It needs Linux."""
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6

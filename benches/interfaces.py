@@ -29,7 +29,7 @@ from tslearn.clustering import TimeSeriesKMeans
 import aquamotif as am
 from aquamotif import bicluster, cli, cluster, metrics
 from aquamotif import preprocessing as prep
-from benches.harness import Line, added_memory, ratio_text, seconds, timed, wall
+from benches.harness import Line, added_memory, ratio_text, seconds, timed, unstudied, wall
 from naive import yardstick
 
 HEADER = (
@@ -110,7 +110,7 @@ def bench_preprocessing():
             "pandas",
             lambda: down.resample("D").sum(min_count=24),
         )
-        yield Case("describe", lambda: prep.describe(readings), "pandas", down.describe)
+        yield Case("describe", lambda: prep.describe(unstudied(readings)), "pandas", down.describe)
         yield Case(
             "fill_gaps",
             lambda: prep.fill_gaps(readings),
@@ -119,19 +119,19 @@ def bench_preprocessing():
         )
         yield Case(
             "period_means",
-            lambda: prep.period_means(readings),
+            lambda: prep.period_means(unstudied(readings)),
             "pandas",
             lambda: down.interpolate(limit=3).resample("D").mean(),
         )
         yield Case(
             "annual_profiles",
-            lambda: prep.annual_profiles(readings),
+            lambda: prep.annual_profiles(unstudied(readings)),
             "pandas",
             lambda: down.groupby(times.month).mean() / down.mean(),
         )
         yield Case(
             "weekly_profiles",
-            lambda: prep.weekly_profiles(readings),
+            lambda: prep.weekly_profiles(unstudied(readings)),
             "pandas",
             lambda: down.groupby([times.day_of_week >= 5, times.hour]).mean() / down.mean(),
         )
@@ -356,7 +356,7 @@ def bench_studies():
 
         yield Case(
             "local_patterns",
-            lambda: am.local_patterns(readings, n_jobs=1),
+            lambda: am.local_patterns(unstudied(readings), n_jobs=1),
             "pandas, yardstick",
             lambda: yardstick.mine(
                 np.digitize(days(), [1e-9, 0.1, 0.3, 0.9]), len(readings) // 35 + 2, 5
@@ -365,14 +365,14 @@ def bench_studies():
         )
         yield Case(
             "daily_patterns",
-            lambda: am.daily_patterns(readings, n_jobs=1),
+            lambda: am.daily_patterns(unstudied(readings), n_jobs=1),
             "pandas, k-means alone",
             lambda: kmeans_sweep(standardised(down.sum(axis=1).to_numpy().reshape(-1, 24))),
             least=0,
         )
         yield Case(
             "annual_segments",
-            lambda: am.annual_segments(readings, n_jobs=1),
+            lambda: am.annual_segments(unstudied(readings), n_jobs=1),
             "pandas, k-means alone",
             lambda: kmeans_sweep((down.groupby(times.month).mean() / down.mean()).fillna(0).T),
             truth,
@@ -380,14 +380,14 @@ def bench_studies():
         )
         yield Case(
             "shape_clusters",
-            lambda: am.shape_clusters(readings, n_jobs=1),
+            lambda: am.shape_clusters(unstudied(readings), n_jobs=1),
             "pandas, tslearn on 200",
             shapes,
             least=0,
         )
         yield Case(
             "coclusters",
-            lambda: am.coclusters(readings, n_jobs=1),
+            lambda: am.coclusters(unstudied(readings), n_jobs=1),
             "pandas, scikit-learn",
             lambda: [
                 sk_cluster.SpectralCoclustering(n, random_state=0).fit(rows)
@@ -398,14 +398,14 @@ def bench_studies():
         )
         yield Case(
             "meter_alerts",
-            lambda: am.meter_alerts(readings, segments=False),
+            lambda: am.meter_alerts(unstudied(readings), segments=False),
             "pandas, leaks alone",
             lambda: (down.rolling(24).min() > 0).any(),
             least=0,
         )
         yield Case(
             "demand_patterns",
-            lambda: am.demand_patterns(readings),
+            lambda: am.demand_patterns(unstudied(readings)),
             "pandas, gaps as zeros",
             lambda: down.sum(axis=1).groupby([times.day_of_week, times.hour]).mean(),
             least=0,

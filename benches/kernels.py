@@ -14,7 +14,7 @@ from tslearn.clustering import TimeSeriesKMeans
 
 import aquamotif as am
 from aquamotif import cluster, metrics
-from benches.harness import Row, timed, wall
+from benches.harness import Row, timed, unstudied, wall
 from naive import workloads
 
 
@@ -131,7 +131,7 @@ def bench_kmeans():
 def bench_naples():
     """The paper clusters each map's neurons for each K; its whole study also clusters the meters."""
     readings = am.datasets.make_town(168, fault_share=0).readings
-    whole, study = timed(lambda: am.annual_segments(readings, preset="paper", n_jobs=1))
+    whole, study = timed(lambda: am.annual_segments(unstudied(readings), preset="paper", n_jobs=1))
     X = study.members.to_numpy()
 
     def peer(rows, ks):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import aquamotif as am
 from aquamotif.io.options import Options
-from aquamotif.scale.blocks import Blocks
+from aquamotif.io.stream.blocks import Blocks
 from benches.harness import Line, seconds
 
 HEADER = "| step | 3,000 meters | 30,000 meters | each further meter |\n|---|--:|--:|--:|"

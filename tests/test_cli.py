@@ -1,5 +1,7 @@
 import inspect
 import io
+import os
+import pickle
 import shlex
 import subprocess
 import sys
@@ -65,14 +67,15 @@ def test_demo_then_assign(tmp_path, capsys):
     ],
 )
 def test_a_bad_file_is_one_line_and_spares_earlier_results(tmp_path, capsys, content, message):
-    (tmp_path / "report.html").write_text("earlier")
+    report = am.analyze(am.datasets.make_town(1, 2).readings, studies=[]).write(tmp_path)
+    earlier = report.read_bytes()
     if content is not None:
         (tmp_path / "a.csv").write_bytes(content)
     status, out, err = run(capsys, "analyze", tmp_path / "a.csv", "-o", tmp_path)
     assert (status, out, err.count("\n")) == (1, "", 1)
     assert "a.csv" in err
     assert message in err
-    assert (tmp_path / "report.html").read_text() == "earlier"
+    assert report.read_bytes() == earlier
 
 
 def test_an_output_that_cannot_be_written(tmp_path, capsys):
@@ -116,3 +119,24 @@ def test_help_and_import_load_no_heavy_library():
         "set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
+
+
+def test_assign_keeps_ids_apart_on_a_narrow_console(tmp_path):
+    volumes = am.datasets.make_town(20, 14, fault_share=0).readings.volumes
+    ids = ["Łódź-Ś", "Żódź-Ń"]
+    volumes.rename(dict(zip(volumes.index, ids, strict=False))).to_csv(tmp_path / "a.csv")
+    model = am.annual_segments(am.Readings(volumes), by="week").save(tmp_path / "model.json")
+    command = [sys.executable, "-m", "aquamotif", "assign", model, tmp_path / "a.csv"]
+    out = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert pd.read_csv(io.BytesIO(out))["meter"][:2].tolist() == ids
+
+
+def test_an_error_carries_its_option_and_users_text_is_left_alone(tmp_path, capsys):
+    path = tmp_path / "the unit= file.csv"
+    path.write_text("date,volume\n01/01/2024,5\n02/01/2024,3\n03/01/2024,4\n")
+    with pytest.raises(am.InputError, match="dayfirst=True or dayfirst=False") as caught:
+        am.read_meters(path)
+    assert pickle.loads(pickle.dumps(caught.value)).option == "dayfirst"
+    error = run(capsys, "inspect", path)[2]
+    assert "the unit= file.csv" in error
+    assert "--dayfirst or --no-dayfirst" in error

@@ -1,4 +1,4 @@
-"""Imports are light and flow one way, and a missing extra is named."""
+"""Imports are light, and a missing extra is named."""
 
 import ast
 import subprocess
@@ -10,34 +10,29 @@ import pytest
 import aquamotif as am
 from aquamotif import cli
 
-LAYERS = [
-    "_core errors progress threads wording units files storage periods notes totals arrays estimators",
-    "readings quality",
-    "io datasets",
-    "preprocessing",
-    "metrics",
-    "cluster",
-    "bicluster",
-    "studies",
-    "scale plot",
-    "report loading",
-    "cli __main__ __init__",
-]
-RANKS = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}
 
-
-def test_no_layer_imports_a_later_one():
-    root = Path(am.__file__).parent
+def test_only_the_command_line_uses_the_front_page():
+    """Its names load on demand, so a use of them would hide an import from the check of layers."""
+    root, users = Path(am.__file__).parent, set()
     for file in root.rglob("*.py"):
-        own = file.relative_to(root).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("aquamotif"):
-                used = node.module.split(".")[1:2] or [alias.name for alias in node.names]
-                assert max(map(RANKS.get, used)) <= RANKS[own], (file, used)
+            if isinstance(node, ast.Import):
+                uses = any(alias.name.startswith("aquamotif") for alias in node.names)
+            else:
+                from_front = isinstance(node, ast.ImportFrom) and node.module == "aquamotif"
+                uses = from_front and any(alias.name in am._HOMES for alias in node.names)
+            if uses:
+                users.add(file.name)
+    assert users == {"cli.py"}
 
 
 @pytest.mark.parametrize(
-    ("code", "heavy"), [("import aquamotif.cli", "numpy"), ("import aquamotif.metrics", "pandas")]
+    ("code", "heavy"),
+    [
+        ("import aquamotif.cli", "numpy"),
+        ("import aquamotif.metrics", "pandas"),
+        ("import aquamotif.studies.analysis", "matplotlib"),
+    ],
 )
 def test_imports_are_light(code, heavy):
     check = f"{code}, sys; sys.exit({heavy!r} in sys.modules)"

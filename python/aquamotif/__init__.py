@@ -11,47 +11,53 @@ Names are imported when first used, so that ``import aquamotif`` loads no heavy 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from aquamotif.errors import InputError, SourceGone, TooLarge, TooLittleData
+from aquamotif._base.errors import InputError, SourceGone, TooLarge, TooLittleData
 
 if TYPE_CHECKING:
     from aquamotif import bicluster, cluster, datasets, metrics, plot, preprocessing
-    from aquamotif.io import read_meters
-    from aquamotif.loading import load
-    from aquamotif.readings import Readings
-    from aquamotif.report import analyze
-    from aquamotif.scale.summary import summarize
-    from aquamotif.studies.alerts import meter_alerts
-    from aquamotif.studies.coclusters import coclusters
-    from aquamotif.studies.days import daily_patterns
-    from aquamotif.studies.demand import demand_patterns
-    from aquamotif.studies.local import local_patterns
-    from aquamotif.studies.segments import annual_segments
-    from aquamotif.studies.shapes import shape_clusters
-    from aquamotif.studies.zones import night_flows, water_balance
+    from aquamotif.data.readings import Readings
+    from aquamotif.io.read import read_meters
+    from aquamotif.io.stream.summary import Summary
+    from aquamotif.studies.alerts.study import meter_alerts
+    from aquamotif.studies.analysis import Analysis, analyze
+    from aquamotif.studies.balance import water_balance
+    from aquamotif.studies.coclusters.study import coclusters
+    from aquamotif.studies.days.study import daily_patterns
+    from aquamotif.studies.demand.study import demand_patterns
+    from aquamotif.studies.loading import load
+    from aquamotif.studies.night import night_flows
+    from aquamotif.studies.patterns.study import local_patterns
+    from aquamotif.studies.segments.study import annual_segments
+    from aquamotif.studies.shapes.study import shape_clusters
+    from aquamotif.studies.summarizing import summarize
 
     __version__: str
 
 _HOMES = {
-    "Readings": "readings",
-    "analyze": "report",
-    "annual_segments": "studies.segments",
-    "coclusters": "studies.coclusters",
-    "daily_patterns": "studies.days",
-    "demand_patterns": "studies.demand",
-    "load": "loading",
-    "local_patterns": "studies.local",
-    "meter_alerts": "studies.alerts",
-    "night_flows": "studies.zones",
-    "shape_clusters": "studies.shapes",
-    "summarize": "scale.summary",
-    "water_balance": "studies.zones",
-    "read_meters": "io",
+    "Analysis": "studies.analysis",
+    "Readings": "data.readings",
+    "Summary": "io.stream.summary",
+    "analyze": "studies.analysis",
+    "annual_segments": "studies.segments.study",
+    "coclusters": "studies.coclusters.study",
+    "daily_patterns": "studies.days.study",
+    "demand_patterns": "studies.demand.study",
+    "load": "studies.loading",
+    "local_patterns": "studies.patterns.study",
+    "meter_alerts": "studies.alerts.study",
+    "night_flows": "studies.night",
+    "read_meters": "io.read",
+    "shape_clusters": "studies.shapes.study",
+    "summarize": "studies.summarizing",
+    "water_balance": "studies.balance",
 }
 
 __all__ = [
+    "Analysis",
     "InputError",
     "Readings",
     "SourceGone",
+    "Summary",
     "TooLarge",
     "TooLittleData",
     "analyze",

@@ -2,15 +2,18 @@
 
 import argparse
 import os
-import re
+import shlex
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import aquamotif as am
-from aquamotif.studies import STUDIES
+from aquamotif._base.checks import listed
+from aquamotif._base.errors import Option
+from aquamotif.studies.registry import STUDIES
 
 _READING: dict[str, dict[str, Any]] = {
     "meter": {"metavar": "COLUMN", "help": "the column of meter ids, by name or position from 0"},
@@ -151,7 +154,7 @@ def _conditions(texts: list[str] | None) -> dict[str, list[str]] | None:
 
 @contextmanager
 def _readings(arguments: argparse.Namespace) -> Iterator[Any]:
-    from aquamotif.scale.pieces import estimate_readings, files_of
+    from aquamotif.io.stream.pieces import estimate_readings, files_of
 
     source, options = _source(arguments)
     if arguments.scheduler:
@@ -168,10 +171,30 @@ def _readings(arguments: argparse.Namespace) -> Iterator[Any]:
     yield (am.summarize if stream else am.read_meters)(source, **options)
 
 
+def _chosen_studies(arguments: argparse.Namespace) -> list[str]:
+    return [name for name in arguments.studies or STUDIES if name not in arguments.skip]
+
+
+def _inputs(*sources: str | None) -> list[Path]:
+    from aquamotif.io.sources import paths_read
+
+    return list(paths_read(sources))
+
+
+def _check_results(
+    arguments: argparse.Namespace, inputs: list[Path], with_attributes: bool
+) -> None:
+    """Refuse the output folder now, and not after minutes of work."""
+    from aquamotif._base.results_folder import ResultsFolder
+    from aquamotif.studies.analysis import file_names
+
+    ResultsFolder(arguments.output).check(
+        file_names(_chosen_studies(arguments), with_attributes), inputs
+    )
+
+
 def _report(readings: Any, arguments: argparse.Namespace, **options: Any) -> None:
-    studies = arguments.studies
-    if studies or arguments.skip:
-        studies = [name for name in studies or STUDIES if name not in arguments.skip]
+    studies = _chosen_studies(arguments) if arguments.studies or arguments.skip else None
     analysis = am.analyze(
         readings, studies=studies, country=arguments.country, random_state=arguments.seed, **options
     )
@@ -186,6 +209,9 @@ def _report(readings: Any, arguments: argparse.Namespace, **options: Any) -> Non
 
 def _analyze(arguments: argparse.Namespace) -> None:
     only = _conditions(arguments.only)
+    _check_results(
+        arguments, _inputs(*arguments.files, arguments.attributes), arguments.attributes is not None
+    )
     with _readings(arguments) as readings:
         _report(
             readings,
@@ -198,22 +224,40 @@ def _analyze(arguments: argparse.Namespace) -> None:
 
 
 def _demo(arguments: argparse.Namespace) -> None:
+    _check_results(arguments, [], with_attributes=True)
     town = am.datasets.make_town(arguments.meters, seed=arguments.seed)
     _report(town.readings, arguments, attributes=town.meters[["kind", "occupants", "district"]])
 
 
 def _assign(arguments: argparse.Namespace) -> None:
-    from aquamotif.files import csv_text, write_text
+    from aquamotif._base import files
+    from aquamotif._base.spreadsheets import csv_text
+    from aquamotif._base.threads import limited_to
 
+    def is_labels(path: Path) -> bool:
+        return files.start_of(path).splitlines()[0].endswith(b",nearest,distance,reason")
+
+    inputs = _inputs(arguments.model, *arguments.files)
+    if arguments.output:
+        target = Path(arguments.output).expanduser()
+        files.check_writable(target.parent)
+        files.check_replaceable(target, is_labels, inputs)
     study = am.load(arguments.model)
     if not hasattr(study, "classify"):
         raise am.InputError(f"{arguments.model} is a summary of readings, and no saved study")
-    with _readings(arguments) as readings:
+    with limited_to(arguments.n_jobs), _readings(arguments) as readings:
         text = csv_text(study.classify(readings))
     if arguments.output:
-        print(f"Wrote {write_text(arguments.output, text)}")
+        print(f"Wrote {files.write_text(target, text, is_labels, inputs)}")
     else:
+        # The table is data, so it is the same UTF-8 as the file would be.
+        _set_up_output(encoding="utf-8")
         print(text, end="")
+
+
+def _set_up_output(**settings: str) -> None:
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(**settings)
 
 
 def _inspect(arguments: argparse.Namespace) -> None:
@@ -223,17 +267,20 @@ def _inspect(arguments: argparse.Namespace) -> None:
     print(inspect(source, **options))
 
 
-def _as_flags(message: str) -> str:
-    """Spell the options that a message names as they are typed on the command line."""
-    message = message.replace("dayfirst=True", "--dayfirst").replace(
-        "dayfirst=False", "--no-dayfirst"
-    )
-    message = re.sub(r"where=\{'?(.*?)'?: '(.*?)'\}", r"--where '\1=\2'", message)
-    return re.sub(
-        rf"(?<= )({'|'.join(_READING)})=(?=(')|[\s,;]|$)",
-        lambda m: f"--{m[1]}{' ' * bool(m[2])}",
-        message,
-    )
+def _as_flag(option: Option) -> str:
+    """Spell an option as it is typed on the command line."""
+    name = option.name.replace("_", "-")
+    if option.value is None or option.value is True:
+        return f"--{name}"
+    if option.value is False:
+        return f"--no-{name}"
+    if isinstance(option.value, dict):
+        values = [
+            f"{column}={one}" for column, kept in option.value.items() for one in listed(kept)
+        ]
+    else:
+        values = listed(option.value)
+    return " ".join(f"--{name} {shlex.quote(str(value))}" for value in values)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -246,8 +293,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if "run" not in arguments:
         parser.print_help()
         return 2
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="replace")
+    # Two ids that the console cannot show must still look different.
+    _set_up_output(errors="backslashreplace")
     try:
         arguments.run(arguments)
     except BrokenPipeError:
@@ -256,7 +303,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
     except am.InputError as error:
-        return _fail(_as_flags(str(error)))
+        return _fail(error.message(_as_flag))
     except OSError as error:
         return _fail(f"{error.filename or 'writing'}: {error.strerror or error}")
     except MemoryError:

@@ -1,5 +1,6 @@
 """A made-up town whose truth is known, for demonstrations, tests and benchmarks."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aquamotif.errors import InputError, check_count, check_number
-from aquamotif.files import PathLike, staged
-from aquamotif.periods import HOUR, on_clock
-from aquamotif.readings import Readings
-from aquamotif.totals import Floats
+from aquamotif._base.checks import check_count, check_number
+from aquamotif._base.errors import InputError
+from aquamotif._base.files import PathLike, replacing, start_of
+from aquamotif._base.gappy import Floats
+from aquamotif.data.periods import HOUR, on_clock
+from aquamotif.data.readings import Readings
 
 __all__ = ["Town", "make_town"]
 
@@ -26,6 +28,19 @@ _SEGMENTS = {
     "business": 0.12,
 }
 _FAULTS = ("leak", "burst", "no_flow", "no_data", "drop", "leak", "burst", "duplicate")
+
+
+_MARK = b"aquamotif town"
+"""The key of Parquet's metadata by which a generated file is known."""
+
+
+def _is_town(path: Path) -> bool:
+    import pyarrow.parquet
+
+    start = start_of(path)
+    if start.startswith(b"PAR1"):
+        return _MARK in (pyarrow.parquet.read_schema(path).metadata or {})
+    return re.match(rb'"meter","time","volume \(L\)"\nM\d+,', start) is not None
 
 
 def _bump(at: Any, middle: float, width: float, power: int = 2) -> Floats:
@@ -60,22 +75,27 @@ class Town:
             yield pd.DataFrame(volumes, meters.index, self.times, copy=False)
 
     def write(self, path: PathLike) -> Path:
-        """Write an export with a row for each reading: Parquet if the name ends so, or else CSV."""
+        """Write an export with a row for each reading: Parquet if the name ends so, or else CSV.
+
+        Only an earlier town is replaced.
+        """
         import pyarrow as pa
         import pyarrow.csv
         import pyarrow.parquet
 
-        target = Path(path)
+        target = Path(path).expanduser()
         stamps = pa.array(
             self.times if target.suffix == ".parquet" else self.times.astype(str), None
         )
-        schema = pa.schema({"meter": pa.string(), "time": stamps.type, "volume (L)": pa.float64()})
-        with staged(target.parent) as scratch:
+        schema = pa.schema(
+            {"meter": pa.string(), "time": stamps.type, "volume (L)": pa.float64()}, {_MARK: ""}
+        )
+        with replacing(target, _is_town) as scratch:
             if target.suffix == ".parquet":
-                writer = pyarrow.parquet.ParquetWriter(scratch / target.name, schema)
+                writer = pyarrow.parquet.ParquetWriter(scratch, schema)
             else:
                 plain = pyarrow.csv.WriteOptions(quoting_style="none")
-                writer = pyarrow.csv.CSVWriter(scratch / target.name, schema, write_options=plain)
+                writer = pyarrow.csv.CSVWriter(scratch, schema, write_options=plain)
             with writer:
                 for block in self.blocks():
                     rows, columns = np.nonzero(block.notna().to_numpy())

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist
@@ -241,3 +242,17 @@ def test_a_sweep_warps_each_pair_once(monkeypatch):
     assert table["silhouette"].iloc[-1] == pytest.approx(
         metrics.silhouette_score(X, labels.iloc[:, -1], "dtw")
     )
+
+
+def test_date_columns_must_keep_their_order_and_may_be_next_years():
+    days = pd.date_range("2024-01-01", periods=6)
+    frame = pd.DataFrame(np.random.default_rng(0).random((9, 6)), columns=days)
+    model = KMeans(3, random_state=0).fit(frame)
+    later = frame.set_axis(days + pd.Timedelta(weeks=52), axis=1)
+    np.testing.assert_array_equal(model.predict(later), model.labels_)
+    for other in frame, later:
+        with pytest.raises(am.InputError, match="another order"):
+            model.predict(other.iloc[:, ::-1])
+    by_hour = frame.set_axis(range(6), axis=1)
+    with pytest.raises(am.InputError, match="another order"):
+        model.fit(by_hour).transform(by_hour.iloc[:, ::-1])

@@ -101,7 +101,7 @@ def test_bad_input_is_named(index):
         ([[0, 1], [2, np.nan], [1, 1]], [0, 1, 1], "NaN at row 1, column 1"),
         ([[np.inf], [2], [1]], [0, 1, 1], "inf at row 0"),
         ([[1e200], [2], [1]], [0, 1, 1], "1e200 at row 0"),
-        ([[0], [2], [1]], [0, 1], "2 labels for 3 rows"),
+        ([[0], [2], [1]], [0, 1], "2 labels, where 3 are needed"),
         ([[0], [2], [1]], [0, None, 1], "row 1 has no label"),
     ):
         with pytest.raises(InputError, match=message):

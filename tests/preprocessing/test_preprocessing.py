@@ -145,3 +145,15 @@ def test_statistics_and_duplicates():
     assert table["duplicate_of"].dropna().to_dict() == {"12": "3"}
     by_day = describe_times(readings([[1] * 48, [3] * 48]))
     assert by_day[["min", "mean", "max", "n_meters"]].to_numpy().tolist() == [[1, 2, 3, 2]] * 2
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Madrid"])
+def test_pandas_output_keeps_the_dates(zone):
+    days = pd.date_range("2024-01-01", periods=4, tz=zone, name="time")
+    frame = pd.DataFrame([[0.0, 1, 2, 3], [3, 3, 0, 1]], ["a", "b"], days)
+    later = frame.set_axis(days + pd.Timedelta(weeks=52), axis=1)
+    pipeline = make_pipeline(MeterScaler(), Smoother(), Discretizer()).set_output(
+        transform="pandas"
+    )
+    pd.testing.assert_index_equal(pipeline.fit_transform(frame).columns, days)
+    pd.testing.assert_index_equal(pipeline.transform(later).columns, later.columns)

@@ -189,7 +189,7 @@ def test_a_failed_write_leaves_the_earlier_results_whole(tmp_path, monkeypatch, 
         raise failure
 
     with monkeypatch.context() as patch:
-        patch.setattr(writing, "_summary", fail)
+        patch.setattr(writing, "_write_table", fail)
         with pytest.raises(type(failure)):
             other.write(tmp_path)
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before

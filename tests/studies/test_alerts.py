@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import aquamotif as am
-from aquamotif.studies.alerts import detection_limits
+from aquamotif.studies.alerts.study import detection_limits
 
 HOURS = pd.date_range("2024-01-01", periods=24 * 40, freq="h")
 

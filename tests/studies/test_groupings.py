@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import aquamotif as am
-from aquamotif import storage
+from aquamotif._base import storage
 from naive import planted
 
 STUDIES = [am.annual_segments, am.shape_clusters, am.coclusters, am.daily_patterns]

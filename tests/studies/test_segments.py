@@ -4,7 +4,7 @@ import pytest
 
 import aquamotif as am
 from aquamotif.preprocessing import annual_profiles
-from aquamotif.studies.segment_models import merge_sparse
+from aquamotif.studies.segments.models import merge_sparse
 from naive import planted
 
 

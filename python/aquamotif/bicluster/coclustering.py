@@ -7,13 +7,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator, BiclusterMixin
 from sklearn.utils.extmath import randomized_svd
 
-from aquamotif.arrays import as_floats, refuse_huge
+from aquamotif._base.arrays import as_floats, refuse_huge
+from aquamotif._base.checks import check_count
+from aquamotif._base.errors import InputError
+from aquamotif._base.estimators import as_seed, remember_columns
+from aquamotif._base.gappy import divide
 from aquamotif.cluster.centres import by_size
 from aquamotif.cluster.kmeans import KMeans
-from aquamotif.errors import InputError, check_count
-from aquamotif.estimators import as_seed, remember_columns
 from aquamotif.metrics import virtual_error
-from aquamotif.totals import divide
 
 
 class Coclustering(BiclusterMixin, BaseEstimator):

@@ -5,11 +5,11 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from aquamotif._base.checks import check_choice, check_count
+from aquamotif._base.estimators import check_columns, remember_columns
+from aquamotif._base.threads import check_n_jobs
 from aquamotif.bicluster.pattern_set import PatternSet
 from aquamotif.bicluster.search import MAX_PATTERNS, Search, Settings, as_symbols
-from aquamotif.errors import check_choice, check_count
-from aquamotif.estimators import check_columns, remember_columns
-from aquamotif.threads import check_n_jobs
 
 
 class _Miner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):

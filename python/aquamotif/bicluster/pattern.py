@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from aquamotif import _core, periods, wording
+from aquamotif import _core
 from aquamotif.bicluster.search import Search
+from aquamotif.data import periods, wording
 
 
 class Pattern:

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from aquamotif import _core, periods, wording
+from aquamotif import _core
+from aquamotif._base.checks import check_choice, check_count, check_number
+from aquamotif._base.errors import InputError
 from aquamotif.bicluster import uses
 from aquamotif.bicluster.pattern import Pattern
 from aquamotif.bicluster.search import Search
-from aquamotif.errors import InputError, check_choice, check_count, check_number
+from aquamotif.data import periods, wording
 
 Positions = NDArray[np.int64]
 

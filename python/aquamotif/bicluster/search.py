@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from aquamotif import _core, periods
-from aquamotif.arrays import as_matrix, refuse_cells
-from aquamotif.periods import Interval
+from aquamotif import _core
+from aquamotif._base.arrays import as_matrix, refuse_cells
+from aquamotif.data import periods
+from aquamotif.data.periods import Interval
 from aquamotif.preprocessing.symbols import LEVELS
 
 MAX_PATTERNS = 10_000_000

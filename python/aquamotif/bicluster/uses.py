@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from aquamotif.arrays import allocate
+from aquamotif._base.errors import InputError
+from aquamotif._base.memory import allocate
 from aquamotif.bicluster.search import Search, as_symbols
-from aquamotif.errors import InputError
 
 Parts: TypeAlias = Iterable[tuple[Search, NDArray[np.bool_], NDArray[np.int64]]]
 

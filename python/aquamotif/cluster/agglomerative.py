@@ -6,13 +6,15 @@ import numpy as np
 from scipy.cluster import hierarchy
 from sklearn.base import BaseEstimator, ClusterMixin
 
-from aquamotif.arrays import as_floats, require_finite, require_memory
+from aquamotif._base.arrays import as_floats, require_finite
+from aquamotif._base.checks import check_choice
+from aquamotif._base.errors import InputError
+from aquamotif._base.estimators import check_fitted, remember_columns
+from aquamotif._base.memory import require_memory
+from aquamotif._base.threads import check_n_jobs
 from aquamotif.cluster.centres import Floats, Labels, by_size, check_n_clusters, euclidean
-from aquamotif.errors import InputError, check_choice
-from aquamotif.estimators import check_fitted, remember_columns
 from aquamotif.metrics import dtw_matrix
 from aquamotif.metrics.warping import check_radius
-from aquamotif.threads import check_n_jobs
 
 LINKAGES = "ward", "average", "complete", "centroid"
 

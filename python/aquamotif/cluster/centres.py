@@ -13,10 +13,13 @@ from sklearn.base import (
 )
 
 from aquamotif import _core
-from aquamotif.arrays import allocate, as_floats, laid_out
-from aquamotif.errors import InputError, check_count
-from aquamotif.estimators import check_columns
-from aquamotif.threads import check_n_jobs
+from aquamotif._base.alignment import laid_out
+from aquamotif._base.arrays import as_floats
+from aquamotif._base.checks import check_count
+from aquamotif._base.errors import InputError
+from aquamotif._base.estimators import check_columns
+from aquamotif._base.memory import allocate
+from aquamotif._base.threads import check_n_jobs
 
 Floats = NDArray[np.float64]
 Labels = NDArray[np.int64]

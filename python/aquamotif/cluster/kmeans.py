@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from aquamotif import _core
-from aquamotif.arrays import as_floats
+from aquamotif._base.arrays import as_floats
+from aquamotif._base.checks import check_choice, check_count, check_number
+from aquamotif._base.estimators import as_seed, remember_columns
+from aquamotif._base.threads import check_n_jobs
 from aquamotif.cluster.centres import CentreModel, Floats, Labels, check_n_clusters
-from aquamotif.errors import check_choice, check_count, check_number
-from aquamotif.estimators import as_seed, remember_columns
 from aquamotif.metrics.warping import check_radius, dtw_matrix
-from aquamotif.threads import check_n_jobs
 
 
 class Runs(NamedTuple):

@@ -4,7 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from aquamotif.arrays import as_floats
+from aquamotif._base.arrays import as_floats
+from aquamotif._base.checks import check_choice, check_count
+from aquamotif._base.estimators import as_seed, check_fitted, remember_columns
 from aquamotif.cluster.agglomerative import LINKAGES, Agglomerative
 from aquamotif.cluster.centres import (
     CentreModel,
@@ -17,8 +19,6 @@ from aquamotif.cluster.centres import (
 )
 from aquamotif.cluster.kmeans import KMeans
 from aquamotif.cluster.som import SOM
-from aquamotif.errors import check_choice, check_count
-from aquamotif.estimators import as_seed, check_fitted, remember_columns
 
 
 class MixedSOM(CentreModel):

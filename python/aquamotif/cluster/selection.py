@@ -9,13 +9,14 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from aquamotif.arrays import as_floats, as_numbers, require_finite
+from aquamotif._base.arrays import as_floats, as_numbers, require_finite
+from aquamotif._base.checks import check_choice, check_counts
+from aquamotif._base.errors import InputError
+from aquamotif._base.progress import track
 from aquamotif.cluster.agglomerative import Agglomerative
 from aquamotif.cluster.centres import Floats, Labels, check_n_clusters
-from aquamotif.errors import InputError, check_choice, check_counts
 from aquamotif.metrics import dtw_matrix, silhouette_scores, validity
 from aquamotif.metrics.indices import as_labels
-from aquamotif.progress import track
 
 
 def knee(ks: Iterable[int], costs: Iterable[float]) -> int | None:

@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aquamotif import _core
-from aquamotif.arrays import as_floats, require_memory
+from aquamotif._base.arrays import as_floats
+from aquamotif._base.checks import check_choice, check_count, check_number
+from aquamotif._base.errors import InputError
+from aquamotif._base.estimators import as_seed, remember_columns
+from aquamotif._base.memory import require_memory
+from aquamotif._base.threads import check_n_jobs
 from aquamotif.cluster.centres import CentreModel, Floats, euclidean
-from aquamotif.errors import InputError, check_choice, check_count, check_number
-from aquamotif.estimators import as_seed, remember_columns
-from aquamotif.threads import check_n_jobs
 
 _LAST_WIDTH = 0.3
 """The neighbourhood ends so narrow that each neuron rests almost on the mean of its own rows."""

@@ -9,11 +9,13 @@ from scipy.sparse.csgraph import laplacian
 from scipy.sparse.linalg import LinearOperator, eigsh
 from sklearn.base import BaseEstimator, ClusterMixin
 
-from aquamotif.arrays import as_floats, require_memory
+from aquamotif._base.arrays import as_floats
+from aquamotif._base.checks import check_choice, check_number
+from aquamotif._base.errors import InputError
+from aquamotif._base.estimators import as_seed, check_fitted, remember_columns
+from aquamotif._base.memory import require_memory
 from aquamotif.cluster.centres import Floats, Labels, by_size, check_n_clusters, euclidean
 from aquamotif.cluster.kmeans import KMeans
-from aquamotif.errors import InputError, check_choice, check_number
-from aquamotif.estimators import as_seed, check_fitted, remember_columns
 
 _NEIGHBOUR = 7
 """The neighbour whose distance is a row's own bandwidth, after Zelnik-Manor and Perona 2004."""

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError
 from aquamotif.io import sources
 from aquamotif.io.numbers import bare, decimal_mark, is_blank, is_number, parse_numbers
 from aquamotif.io.options import Options

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from aquamotif.arrays import KeptAligned
-from aquamotif.errors import InputError
+from aquamotif._base.alignment import KeptAligned
+from aquamotif._base.errors import InputError, Option
+from aquamotif.data.notes import Note
+from aquamotif.data.periods import from_seconds, on_clock, to_seconds
 from aquamotif.io.dates import resolve_dates
 from aquamotif.io.stamps import NO_OFFSET, NO_STAMP, Ints, unpack
-from aquamotif.notes import Note
-from aquamotif.periods import from_seconds, on_clock, to_seconds
 
 SET_ASIDE = np.iinfo(np.int64).min
 
@@ -66,7 +66,7 @@ def read_clock(
     valid = exists[: len(keys)]
     if (n_invalid := int(counts[~valid].sum())) > max(5, 0.05 * counts.sum()) or not valid.any():
         raise InputError(
-            f"{name}: {n_invalid:,} dates do not exist with the {order}; check dayfirst="
+            f"{name}: {n_invalid:,} dates do not exist with the {order}; check ", Option("dayfirst")
         )
     if n_invalid:
         notes.append(

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from aquamotif import units
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError, Option
+from aquamotif.data import units
 from aquamotif.io import stamps
 from aquamotif.io.columns import ESTIMATED, Column
 from aquamotif.io.headers import Header
@@ -98,7 +98,7 @@ class Coder:
             if len(set(names)) < len(names):
                 twice = Counter(names).most_common(1)[0][0]
                 raise InputError(
-                    f"{table.name} has two columns named {twice!r}; choose with value="
+                    f"{table.name} has two columns named {twice!r}; choose with ", Option("value")
                 )
             self._ids = list(names)
         if layout.unit:

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError
+from aquamotif.data.units import parse_unit
 from aquamotif.io.headers import Header
 from aquamotif.io.numbers import is_blank, is_number
 from aquamotif.io.stamps import is_stamp
-from aquamotif.units import parse_unit
 
 _CLOCK = re.compile(
     r"\d\d?[:h]\d\d(?:[:.,]\d+)*(?: ?[ap]\.?m\.?| ?uhr)?(?: ?(?:z|[-+\u2013] ?[\d:]+))?", re.I

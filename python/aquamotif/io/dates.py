@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError, Option
 from aquamotif.io.stamps import Fields, Ints, days_since_1970
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day first", "month first", "year first"
@@ -36,7 +36,10 @@ def resolve_dates(
         at = int(np.flatnonzero(unordered & (a != b))[0])
         raise InputError(
             f"{name}: the date {a[at]:02}/{b[at]:02}/{year[at]:02} could be day first or month "
-            "first, and no other date settles it; pass dayfirst=True or dayfirst=False"
+            "first, and no other date settles it; pass ",
+            Option("dayfirst", True),
+            " or ",
+            Option("dayfirst", False),
         )
     days, exists = readings[order]
     return days[inverse], exists[inverse], order

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from aquamotif import periods
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError, Option
+from aquamotif.data import periods
+from aquamotif.data.periods import Interval
 from aquamotif.io.clock import SET_ASIDE, Clock
 from aquamotif.io.stamps import Ints
-from aquamotif.periods import Interval
 
 MAX_INTERVALS = 5_000_000
 
@@ -99,7 +99,8 @@ def find_edges(
             f"{name}: a reading every {periods.in_words(interval)} from {first:%Y-%m-%d} "
             f"to {end:%Y-%m-%d} "
             f"makes {count:,.0f} intervals, past the limit of {MAX_INTERVALS:,}; pass a "
-            "longer interval="
+            "longer ",
+            Option("interval"),
         )
     weekday = 0
     if own == interval == periods.WEEK:

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
-from aquamotif.units import Unit, parse_unit
+from aquamotif.data.units import Unit, parse_unit
 
 _WORDS = {
     "meter": r"(?:water|smart)?meters?|contador|compteur|contatore|(?:wasser)?za?e?hler|medidor|hidrometro"

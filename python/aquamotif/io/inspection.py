@@ -4,16 +4,17 @@ import datetime
 import shlex
 from typing import Any
 
-from aquamotif import periods, wording
+from aquamotif._base.checks import listed
+from aquamotif.data import periods, wording
+from aquamotif.data.readings import Readings
+from aquamotif.data.statistics import STATISTICS
+from aquamotif.data.units import GALLON
 from aquamotif.io.columns import Column
 from aquamotif.io.dates import DAY_FIRST, MONTH_FIRST
 from aquamotif.io.layout import Layout
-from aquamotif.io.options import Options, listed
+from aquamotif.io.options import Options
 from aquamotif.io.plan import Plan
 from aquamotif.io.read import read_with_plan
-from aquamotif.quality import meter_statistics
-from aquamotif.readings import Readings
-from aquamotif.units import GALLON
 
 _SHOWN = 8
 
@@ -21,7 +22,7 @@ _SHOWN = 8
 def inspect(source: Any, **options: Any) -> str:
     """Return what was recognised in a source, its quality, and the options that repeat the reading."""
     readings, plan, layouts = read_with_plan(source, given := Options(**options))
-    meters, notes = readings.per_meter(meter_statistics), readings.notes
+    meters, notes = readings.result(STATISTICS), readings.notes
     measured, estimated, missing = meters[["measured", "estimated", "missing"]].mean()
     by_meter = notes.dropna(subset="meter").sort_values("amount", ascending=False, kind="stable")
     counts = by_meter.groupby("kind").agg(meters=("meter", "nunique"), readings=("count", "sum"))

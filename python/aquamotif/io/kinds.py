@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from aquamotif import units
-from aquamotif.errors import InputError
-from aquamotif.units import Unit
+from aquamotif._base.errors import InputError, Option
+from aquamotif.data import units
+from aquamotif.data.units import Unit
 
 ZONE_LITRES_PER_HOUR = 1800
 """A source whose median meter passes this much, some hundred homes' worth, holds zones."""
@@ -42,8 +42,10 @@ def _decide(meters: pd.DataFrame, hint: str, unit: Unit | None, name: str) -> st
         is_register = falling <= 0.01 or (falling <= 0.1 and moving["falls"].median() <= 2)
         if is_register and n_changes.sum() < 6:
             raise InputError(
-                f"{name}: the few values only rise, so they could be a register or volumes; "
-                "pass kind='register' or kind='volume'"
+                f"{name}: the few values only rise, so they could be a register or volumes; pass ",
+                Option("kind", "register"),
+                " or ",
+                Option("kind", "volume"),
             )
     return "register" if is_register else _not_register(hint, unit, name)
 
@@ -51,8 +53,11 @@ def _decide(meters: pd.DataFrame, hint: str, unit: Unit | None, name: str) -> st
 def _not_register(hint: str, unit: Unit | None, name: str) -> str:
     if hint == "flow" and unit is None:
         raise InputError(
-            f"{name}: the values are named as a flow, with no unit; pass one such as unit='L/s', "
-            "or kind='volume' if each is the volume of its interval"
+            f"{name}: the values are named as a flow, with no unit; pass one such as ",
+            Option("unit", "L/s"),
+            ", or ",
+            Option("kind", "volume"),
+            " if each is the volume of its interval",
         )
     return "volume"
 

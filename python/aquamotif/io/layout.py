@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from aquamotif.errors import InputError
+from aquamotif._base.checks import listed
+from aquamotif._base.errors import InputError, Option
 from aquamotif.io import stamps
 from aquamotif.io.columns import Column, find_column, listing
 from aquamotif.io.numbers import decimal_mark
-from aquamotif.io.options import Options, listed
+from aquamotif.io.options import Options
 from aquamotif.io.outline import find_outline
 from aquamotif.io.tables import Table
 from aquamotif.io.time_columns import day_columns, time_columns
@@ -109,7 +110,8 @@ def find_layout(table: Table, options: Options) -> Layout:
         form = "wide"
     elif form == "long" and len(values) > 1:
         raise InputError(
-            f"{name}: there are several columns of values, {listing(values)}; choose one with value="
+            f"{name}: there are several columns of values, {listing(values)}; choose one with ",
+            Option("value"),
         )
     used = {*values, *where}
     unused = [column for column in free if column not in used and column.holds != "nothing"]
@@ -212,6 +214,6 @@ def _refuse_mixed_rows(
             choice = sorts.most_common(1)[0][0]
             raise InputError(
                 f"{name} mixes several sorts of row for the same times, told apart by {column} "
-                f"({listing(sorted(sorts))}); keep one with "
-                f"where={{{column.header.text or column.place!r}: {choice!r}}}"
+                f"({listing(sorted(sorts))}); keep one with ",
+                Option("where", {column.header.text or column.place: choice}),
             )

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from threading import Lock
 
-from aquamotif import units
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError, Option
+from aquamotif.data import units
+from aquamotif.data.units import Unit
 from aquamotif.io.options import Options
-from aquamotif.units import Unit
 
 
 class Measures:
@@ -34,11 +34,15 @@ class Measures:
                 )
         except InputError:
             pass
-        raise InputError(
-            f"{name} has values in {found}, which cannot be converted to {ours}; "
-            + (
-                "say which gallon with unit='US gal' or unit='imp gal'"
-                if units.GALLON in (found.amount, ours.amount)
-                else "choose columns with value=, or rows with where="
+        problem = f"{name} has values in {found}, which cannot be converted to {ours}; "
+        if units.GALLON in (found.amount, ours.amount):
+            raise InputError(
+                problem,
+                "say which gallon with ",
+                Option("unit", "US gal"),
+                " or ",
+                Option("unit", "imp gal"),
             )
+        raise InputError(
+            problem, "choose columns with ", Option("value"), ", or rows with ", Option("where")
         )

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError, Option
 from aquamotif.io.tables import as_text
 
 NO_VALUE = frozenset(
@@ -67,8 +67,10 @@ def decimal_mark(cells: Iterable[str], usual: str | None, name: str) -> str | No
     if usual is not None and usual in doubtful and not mixed:
         return usual
     raise InputError(
-        f"{name}: the mark in {doubtful!r} could be for decimals or for thousands; "
-        "pass decimal='.' or decimal=','"
+        f"{name}: the mark in {doubtful!r} could be for decimals or for thousands; pass ",
+        Option("decimal", "."),
+        " or ",
+        Option("decimal", ","),
     )
 
 

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from aquamotif import periods, units
-from aquamotif.errors import InputError, check_choice
-from aquamotif.threads import check_n_jobs
+from aquamotif._base.checks import check_choice
+from aquamotif._base.errors import InputError
+from aquamotif._base.threads import check_n_jobs
+from aquamotif.data import periods, units
 
 Column = str | int
 
@@ -68,10 +69,3 @@ class Options:
                 f"timezone {self.timezone!r} is not known; use a name such as 'Europe/Madrid', "
                 "or an offset such as '+01:00'"
             ) from None
-
-
-def listed(choice: Any) -> list[Any]:
-    """Return an option that may be one item or several as a list."""
-    if choice is None:
-        return []
-    return list(choice) if isinstance(choice, list | tuple | set) else [choice]

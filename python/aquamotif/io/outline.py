@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError
+from aquamotif.data.units import parse_unit
 from aquamotif.io.columns import Column
 from aquamotif.io.headers import Header
 from aquamotif.io.numbers import bare, is_blank, is_number
 from aquamotif.io.stamps import is_stamp
 from aquamotif.io.tables import Table
-from aquamotif.units import parse_unit
 
 _MOST_TITLE_ROWS = 100
 

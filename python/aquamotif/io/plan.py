@@ -8,21 +8,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from aquamotif import _core, periods, wording
-from aquamotif.arrays import KeptAligned
-from aquamotif.errors import InputError
+from aquamotif import _core
+from aquamotif._base.alignment import KeptAligned
+from aquamotif._base.checks import listed
+from aquamotif._base.errors import InputError, Option
+from aquamotif.data import periods, wording
+from aquamotif.data.notes import Note, notes_table
+from aquamotif.data.periods import Interval
+from aquamotif.data.readings import Readings
+from aquamotif.data.units import Unit
 from aquamotif.io import grid
 from aquamotif.io.clock import Clock, read_clock
 from aquamotif.io.headers import Header
 from aquamotif.io.kinds import decide_kinds
 from aquamotif.io.layout import Layout
-from aquamotif.io.options import listed
 from aquamotif.io.records import Records
 from aquamotif.io.stamps import seconds_of
-from aquamotif.notes import Note, notes_table
-from aquamotif.periods import Interval
-from aquamotif.readings import Readings
-from aquamotif.units import Unit
 
 _EVENTS = {
     "repeat": "{readings} came twice, and count once",
@@ -99,9 +100,9 @@ def make_plan(
     options, notes, unit = records.options, records.notes, records.measures.unit
     keys, until = records.stamps.stamps()
     if not counts.any():
-        raise InputError(
-            f"{name} holds no readings" + (" that where= keeps" if options.where else "")
-        )
+        if options.where:
+            raise InputError(f"{name} holds no readings that ", Option("where"), " keeps")
+        raise InputError(f"{name} holds no readings")
     headers = [column.header for layout in layouts for column in layout.time]
     dayfirst = next(
         (d for d in (options.dayfirst, *(h.dayfirst for h in headers)) if d is not None), None
@@ -127,7 +128,8 @@ def make_plan(
     own = grid.source_interval(survey) or wanted
     if own is None:
         raise InputError(
-            f"{name} has one time for each meter, which shows no interval; pass interval="
+            f"{name} has one time for each meter, which shows no interval; pass ",
+            Option("interval"),
         )
     interval, step = wanted or own, periods.seconds(own)
     kinds = (
@@ -136,9 +138,16 @@ def make_plan(
         else decide_kinds(survey, pd.Series(records.hints)[ids], unit, name)
     )
     if options.kind in ("register", "volume") and unit and unit.seconds:
-        raise InputError(f"{name}: {unit} is a flow, and no {options.kind}; leave out kind=")
+        raise InputError(
+            f"{name}: {unit} is a flow, and no {options.kind}; leave out ", Option("kind")
+        )
     if options.kind == "flow" and not (unit and unit.seconds):
-        raise InputError(f"{name}: a flow needs a unit such as unit='L/s' or unit='m3/h'")
+        raise InputError(
+            f"{name}: a flow needs a unit such as ",
+            Option("unit", "L/s"),
+            " or ",
+            Option("unit", "m3/h"),
+        )
     first = keys[clock.times == survey["first"][survey["n_readings"] > 0].min()]
     from_midnight = options.zone is not None and bool((seconds_of(first) == 0).any())
     # A bill's read date closes the period that it is for.
@@ -169,8 +178,13 @@ def _check(survey: pd.DataFrame, repeats: str, name: str) -> None:
     if repeats == "missing" and n_conflicts > max(5, 0.25 * n_readings):
         raise InputError(
             f"{name}: {n_conflicts:,} times have several different values for one meter; name the "
-            "meter column with meter=, keep one sort of row with where=, or pass "
-            "repeats='sum' or 'last'"
+            "meter column with ",
+            Option("meter"),
+            ", keep one sort of row with ",
+            Option("where"),
+            ", or pass ",
+            Option("repeats", "sum"),
+            " or 'last'",
         )
 
 

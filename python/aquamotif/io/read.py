@@ -8,8 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from aquamotif import _core, periods
-from aquamotif.errors import InputError
+from aquamotif import _core
+from aquamotif._base.errors import InputError, Option
+from aquamotif.data import periods
+from aquamotif.data.duplicates import FINGERPRINTS, duplicate_notes
+from aquamotif.data.notes import Note, join_notes, notes_table
+from aquamotif.data.readings import MeterData, Readings
 from aquamotif.io import sources
 from aquamotif.io.columns import listing
 from aquamotif.io.kinds import decide_role
@@ -19,9 +23,6 @@ from aquamotif.io.outline import NoTimeColumn
 from aquamotif.io.plan import Plan, make_plan
 from aquamotif.io.records import Records
 from aquamotif.io.tables import Part, SheetTable, Table
-from aquamotif.notes import Note, join_notes, notes_table
-from aquamotif.quality import duplicate_notes, fingerprints
-from aquamotif.readings import MeterData, Readings
 
 MAX_CELLS = 1_000_000_000
 MAX_CELLS_PER_READING = 1000
@@ -127,7 +128,7 @@ def read_with_plan(source: Any, options: Options) -> tuple[Readings, Plan, list[
     check_size(plan, MAX_CELLS, name)
     pa.default_memory_pool().release_unused()
     readings = plan.place(ledger, plan.meters, options.n_jobs)
-    conclude(readings, records)
+    conclude(readings, records, source)
     return readings, plan, layouts
 
 
@@ -217,17 +218,21 @@ def check_size(plan: Plan, most_cells: float, name: str) -> None:
     if n_cells > max(1e7, MAX_CELLS_PER_READING * n_readings):
         raise InputError(
             f"{size} would hold only {n_readings:,} readings, past the limit of "
-            f"{MAX_CELLS_PER_READING:,} cells a reading; pass a longer interval="
+            f"{MAX_CELLS_PER_READING:,} cells a reading; pass a longer ",
+            Option("interval"),
         )
     if n_cells > most_cells:
         raise InputError(
-            f"{size} are past the limit of {most_cells:,} cells; use summarize, or a longer interval="
+            f"{size} are past the limit of {most_cells:,} cells; use summarize, or a longer ",
+            Option("interval"),
         )
 
 
-def conclude(readings: MeterData, records: Records) -> None:
+def conclude(readings: MeterData, records: Records, source: Any) -> None:
     """Add what takes all meters to know: their role, and which of them are copies."""
-    prints = readings.per_meter(fingerprints)
+    readings.sources = tuple(sources.paths_read(source))
+    readings.n_jobs = records.options.n_jobs
+    prints = readings.result(FINGERPRINTS)
     per_hour = prints["mean"] * 3600 / periods.seconds(readings.interval)
     readings.role = records.options.role or decide_role(per_hour, readings.unit)
     notes = [*records.notes, *duplicate_notes(prints)]

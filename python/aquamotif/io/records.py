@@ -7,19 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aquamotif import _core
-from aquamotif.arrays import laid_out
-from aquamotif.errors import InputError
+from aquamotif._base.alignment import laid_out
+from aquamotif._base.checks import listed
+from aquamotif._base.errors import InputError
+from aquamotif._base.progress import track
+from aquamotif._base.threads import ordered_map
+from aquamotif.data.notes import Note
 from aquamotif.io import stamps
 from aquamotif.io.coding import Coded, Coder, Codes
 from aquamotif.io.layout import Layout
 from aquamotif.io.measures import Measures
-from aquamotif.io.options import Options, listed
+from aquamotif.io.options import Options
 from aquamotif.io.stamps import NO_STAMP, Ints
 from aquamotif.io.tables import Part, Table
 from aquamotif.io.trouble import Trouble
-from aquamotif.notes import Note
-from aquamotif.progress import track
-from aquamotif.threads import ordered_map
 
 MOST_STAMPS = 1 << 25
 

@@ -9,7 +9,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -18,8 +18,10 @@ from urllib.parse import unquote
 import pandas as pd
 import pyarrow as pa
 
-from aquamotif.errors import InputError
-from aquamotif.io.options import Options, listed
+from aquamotif._base.checks import listed
+from aquamotif._base.errors import InputError, Option
+from aquamotif._base.results_folder import ResultsFolder
+from aquamotif.io.options import Options
 from aquamotif.io.tables import MemoryTable, ParquetTable, SheetTable, Table, from_pandas
 from aquamotif.io.text import TextTable, too_compressed
 
@@ -57,7 +59,7 @@ def reading(name: str) -> Iterator[None]:
     ) as error:
         if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
             raise InputError(
-                f"{name} changes its encoding part of the way; pass encoding="
+                f"{name} changes its encoding part of the way; pass ", Option("encoding")
             ) from None
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
         raise InputError(f"{name} cannot be read: {reason}") from None
@@ -107,9 +109,25 @@ def data_files(folder: Path) -> list[Path]:
     files = [
         folder / path for path in sorted(found) if _holds_data(path) and (folder / path).is_file()
     ]
+    results = {parent: ResultsFolder(parent) for parent in {file.parent for file in files}}
+
+    def is_result(file: Path) -> bool:
+        # Beside the exports, a file with other content than a result's may be a new export.
+        own = results[file.parent]
+        return own.is_as_written(file) if file.parent == folder else own.lists(file)
+
+    files = [file for file in files if not is_result(file)]
     if not files:
         raise InputError(f"{folder} holds no CSV, Excel or Parquet file")
     return files
+
+
+def paths_read(source: Any) -> Iterator[Path]:
+    """Yield the files that reading a source opens. A folder with none is for the reader to refuse."""
+    for part in listed(source):
+        if isinstance(part, str | os.PathLike):
+            with suppress(InputError):
+                yield from data_files(Path(part).expanduser().absolute())
 
 
 def _folder_columns(file: Path, root: Path) -> dict[str, str]:

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError
 
 Part = tuple[int, int]
 """Which of how many stretches of a table's rows to read. One that cannot be cut is all in the first."""

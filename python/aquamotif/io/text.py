@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 from charset_normalizer import from_bytes
 
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError, Option
 from aquamotif.io.options import Options
 from aquamotif.io.tables import Batch, Part, Table, head_rows
 
@@ -83,7 +83,9 @@ class TextTable(Table):
         try:
             self.encoding, text = codecs.lookup(encoding).name, sample.decode(encoding)
         except (LookupError, TypeError, UnicodeError):
-            raise InputError(f"{self.name} is not text in {encoding}; pass encoding=") from None
+            raise InputError(
+                f"{self.name} is not text in {encoding}; pass ", Option("encoding")
+            ) from None
         if 100 * text.count("\0") > len(text):
             raise InputError(f"{self.name} is not a text file, a workbook or Parquet")
         return text

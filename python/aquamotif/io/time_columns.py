@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from aquamotif.errors import InputError
+from aquamotif._base.checks import listed
+from aquamotif._base.errors import InputError, Option
 from aquamotif.io import stamps
 from aquamotif.io.columns import Column, find_column, listing, narrowed
-from aquamotif.io.options import Options, listed
+from aquamotif.io.options import Options
 from aquamotif.io.outline import NoTimeColumn, Outline
 
 
@@ -30,14 +31,14 @@ def time_columns(
         }
         dated = [c for c, form in forms.items() if form and (form != "serial" or not unnamed)][:1]
         if not dated:
-            raise NoTimeColumn(
-                f"{name}: {named[0]} holds no dates that can be read, such as "
-                f"{(named[0].filled or [''])[0]!r}"
-                if named
-                else (
-                    f"{name} has no time column: no dates in {listing(outline.columns)}; name "
-                    "one with time="
+            if named:
+                example = (named[0].filled or [""])[0]
+                raise NoTimeColumn(
+                    f"{name}: {named[0]} holds no dates that can be read, such as {example!r}"
                 )
+            raise NoTimeColumn(
+                f"{name} has no time column: no dates in {listing(outline.columns)}; name one with ",
+                Option("time"),
             )
         form = forms[dated[0]]
     if len(named) > 1:

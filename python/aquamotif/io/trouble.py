@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from aquamotif.errors import InputError
-from aquamotif.notes import Note
-from aquamotif.wording import plural
+from aquamotif._base.errors import InputError, Option
+from aquamotif.data.notes import Note
+from aquamotif.data.wording import plural
 
 MOST_UNREADABLE = 0.05
 """A table with a larger share of unreadable cells, and more than a handful, is refused."""
@@ -49,8 +49,14 @@ class Trouble:
         ]
         if self.is_too_much:
             raise InputError(
-                f"{name}: {self.n_unreadable:,} cells cannot be read, first {examples[0]}; check "
-                "time=, value= and decimal=, or name a marker for no value with missing="
+                f"{name}: {self.n_unreadable:,} cells cannot be read, first {examples[0]}; check ",
+                Option("time"),
+                ", ",
+                Option("value"),
+                " and ",
+                Option("decimal"),
+                ", or name a marker for no value with ",
+                Option("missing"),
             )
         short = name.replace("\\", "/").rpartition("/")[2]
         notes = [

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError, Option
 from aquamotif.io.columns import Column, listing, narrowed
 from aquamotif.io.numbers import is_number, parse_numbers
 
@@ -16,7 +16,8 @@ def value_candidates(free: list[Column], where: dict[Column, list[str]], name: s
     numeric = numeric or [c for c in free if c not in where and any(map(is_number, c.filled))]
     if not numeric:
         raise InputError(
-            f"{name} has no column of numbers among {listing(free)}; name one with value="
+            f"{name} has no column of numbers among {listing(free)}; name one with ",
+            Option("value"),
         )
     counter_names = "", "index", "row", "unnamed 0"
     return narrowed(
@@ -57,7 +58,8 @@ def refuse_factors(free: list[Column], values: list[Column], name: str) -> None:
         if is_factor and not all(re.fullmatch(r"1([.,]0*)?(e0)?", cell) for cell in column.filled):
             raise InputError(
                 f"{name} has a column {column}, and may or may not have applied it; multiply "
-                f"first, or take the values as they are with value={values[0].header.text!r}"
+                f"first, or take the values as they are with ",
+                Option("value", values[0].header.text),
             )
 
 

@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from aquamotif import _core
-from aquamotif.arrays import as_floats, refuse_huge
-from aquamotif.errors import InputError
+from aquamotif._base.arrays import as_floats, refuse_huge
 
 
 def virtual_error(block: Any) -> float:
@@ -33,6 +30,4 @@ def mean_squared_residue(block: Any) -> float:
 def _coherence(block: Any) -> tuple[float, float]:
     values = as_floats(block, "the block")
     refuse_huge(values, block, "the block")
-    if np.isnan(values.flat[0]) and np.isnan(values).all():
-        raise InputError("the block has no value that is known")
     return _core.coherence(values)

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aquamotif import _core
-from aquamotif.arrays import as_floats, laid_out
-from aquamotif.errors import InputError, check_choice, check_count
+from aquamotif._base.alignment import laid_out
+from aquamotif._base.arrays import as_floats
+from aquamotif._base.checks import check_choice, check_count
+from aquamotif._base.errors import InputError
+from aquamotif._base.threads import check_n_jobs
 from aquamotif.metrics.warping import as_series, check_radius
-from aquamotif.threads import check_n_jobs
 
 
 def as_labels(labels: Any) -> NDArray[np.int64]:

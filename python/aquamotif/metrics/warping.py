@@ -6,9 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aquamotif import _core
-from aquamotif.arrays import allocate, as_matrix, as_numbers, laid_out
-from aquamotif.errors import InputError, check_count, check_number
-from aquamotif.threads import check_n_jobs
+from aquamotif._base.alignment import laid_out
+from aquamotif._base.arrays import as_matrix, as_numbers
+from aquamotif._base.checks import check_count, check_number
+from aquamotif._base.errors import InputError
+from aquamotif._base.memory import allocate
+from aquamotif._base.threads import check_n_jobs
 
 Series: TypeAlias = NDArray[Any] | tuple[NDArray[Any], list[int]]
 """A matrix, or the values and the bounds of series of different lengths."""

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from aquamotif import wording
+from aquamotif.data import wording
 from aquamotif.plot import style
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from aquamotif import periods, wording
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError
+from aquamotif.data import periods, wording
+from aquamotif.data.readings import MeterData
 from aquamotif.plot import style
-from aquamotif.readings import MeterData
 
 
 def alert(readings: MeterData, found: Any, ax: Axes | None = None) -> Axes:

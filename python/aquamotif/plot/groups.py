@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 
-from aquamotif import wording
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError
+from aquamotif.data import wording
 from aquamotif.plot import style
 from aquamotif.plot.patterns import symbols
 

@@ -3,18 +3,18 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from aquamotif import periods
+from aquamotif._base.gappy import slot_sums
+from aquamotif.data import periods
+from aquamotif.data.readings import MeterData
+from aquamotif.data.statistics import READING_COUNTS
 from aquamotif.plot import style
-from aquamotif.quality import count_readings
-from aquamotif.readings import MeterData
-from aquamotif.totals import slot_sums
 
 
 def availability(readings: MeterData, ax: Axes | None = None) -> Axes:
     """Draw the shares of the meters' intervals that are measured, estimated and missing."""
     style.expect(readings, "map_blocks", "readings")
     ax = style.axes(ax, (9, 2.4))
-    shares = readings.summed(count_readings) / len(readings)
+    shares = readings.result(READING_COUNTS) / len(readings)
     edges = readings.edges
     if len(edges) > 1000 and periods.seconds(readings.interval) < 86_400:
         days = periods.Periods.of(readings.times, readings.interval, "day")

@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
-from aquamotif.errors import InputError
+from aquamotif._base.errors import InputError
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#F0E442")
 """The palette of Okabe and Ito, which stays distinct with every common colour blindness."""

@@ -3,21 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aquamotif import periods
-from aquamotif.errors import InputError
-from aquamotif.readings import Readings
-from aquamotif.totals import Flags
+from aquamotif._base.errors import InputError
+from aquamotif._base.gappy import runs
+from aquamotif.data import periods
+from aquamotif.data.readings import Readings
 
 MAX_GAP = "3h"
-
-
-def runs(flags: Flags) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
-    """Return the row, the first column and the stop of each run of True, in reading order."""
-    padded = np.zeros((flags.shape[0], flags.shape[1] + 2), bool)
-    padded[:, 1:-1] = flags
-    flat = padded.ravel()
-    rows, columns = np.divmod(np.flatnonzero(flat[1:] != flat[:-1]), padded.shape[1])
-    return rows[::2], columns[::2], columns[1::2]
 
 
 def fill_gaps(readings: Readings, max_gap: object = MAX_GAP) -> Readings:

@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from aquamotif import periods, wording
-from aquamotif.errors import InputError, TooLittleData, check_count, check_counts
-from aquamotif.readings import MeterData, Readings, require_readings
-from aquamotif.totals import Floats, divide, slot_sums, with_typical_hours
+from aquamotif._base.checks import check_count, check_counts
+from aquamotif._base.errors import InputError, TooLittleData
+from aquamotif._base.gappy import Floats, divide, slot_sums
+from aquamotif.data import periods, wording
+from aquamotif.data.readings import MeterData, Readings, require_readings
+from aquamotif.data.steps import Step
+from aquamotif.data.typical import with_typical_hours
 
 MONTH_NAMES = pd.Index([name[:3] for name in wording.MONTHS], name="month")
 _MONTH_DAYS = np.array([31, 28.25, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
@@ -23,6 +26,9 @@ def monthly_rates(block: Readings) -> pd.DataFrame:
     return pd.DataFrame(rates, block.meters, MONTH_NAMES[months - 1]).reindex(columns=MONTH_NAMES)
 
 
+MONTHLY_RATES = Step("monthly_rates", monthly_rates)
+
+
 def annual_profiles(readings: MeterData, max_missing: int = 2) -> pd.DataFrame:
     """Return each month's mean hourly use over the year's (the Naples paper's equation 1).
 
@@ -34,7 +40,7 @@ def annual_profiles(readings: MeterData, max_missing: int = 2) -> pd.DataFrame:
             "this needs a reading every month, and there is one every "
             f"{periods.in_words(readings.interval)}"
         )
-    rates = readings.per_meter(monthly_rates)
+    rates = readings.result(MONTHLY_RATES)
     values, n_missing = rates.to_numpy(copy=True), rates.isna().sum(axis=1).to_numpy()
     for row in np.flatnonzero(
         (n_missing > 0) & (n_missing <= min(check_count("max_missing", max_missing, 0), 11))
@@ -70,6 +76,13 @@ def slot_rates(
     return pd.DataFrame(rates[:, codes >= 0], block.meters, codes[codes >= 0])
 
 
+def slot_rates_step(
+    readings: MeterData, day_parts: tuple[int, ...] | None = None
+) -> Step[pd.DataFrame]:
+    """Return `slot_rates` as a step, with the slots that suit some readings."""
+    return Step("slot_rates", slot_rates).using(step=week_step(readings), day_parts=day_parts)
+
+
 def slot_codes(times: pd.DatetimeIndex, step: int, day_parts: tuple[int, ...] | None) -> pd.Index:
     """Number each interval's slot: its part times the slots in a week, plus its slot from Monday 00:00."""
     codes = periods.seconds_into_week(times) // step
@@ -85,9 +98,7 @@ def weekly_profiles(readings: MeterData, weekend: tuple[int, ...] = (5, 6)) -> p
         raise InputError("weekend must name some days of the week, and not all")
     step = week_step(require_readings(readings))
     per_day = 86_400 // step
-    rates = readings.per_meter(slot_rates, step=step, day_parts=None).reindex(
-        columns=range(7 * per_day)
-    )
+    rates = readings.result(slot_rates_step(readings)).reindex(columns=range(7 * per_day))
     if per_day < 4 or rates.isna().all().any():
         raise TooLittleData("this needs a whole week, with a reading every six hours or oftener")
     days, rest = rates.to_numpy().reshape(len(rates), 7, per_day), np.isin(np.arange(7), weekend)

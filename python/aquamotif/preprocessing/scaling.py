@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from aquamotif.errors import check_choice, check_count
+from aquamotif._base.checks import check_choice, check_count
+from aquamotif._base.gappy import Floats, divide, row_quantiles, row_statistics
 from aquamotif.preprocessing.rowwise import RowTransformer
-from aquamotif.quality import row_quantiles, row_statistics
-from aquamotif.totals import Floats, divide
 
 SCALINGS = ("capped", "paper", "minmax", "zscore", "mean")
 

@@ -3,13 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from aquamotif import quality
-from aquamotif.errors import check_choice
-from aquamotif.periods import Periods, as_interval, seconds
+from aquamotif._base.checks import check_choice
+from aquamotif._base.gappy import divide, row_statistics, slot_sums
+from aquamotif.data.duplicates import FINGERPRINTS, originals
+from aquamotif.data.periods import Periods, as_interval, seconds
+from aquamotif.data.readings import MeterData, Readings, require_readings
+from aquamotif.data.statistics import STATISTICS
+from aquamotif.data.steps import Step
+from aquamotif.data.typical import with_typical_hours
 from aquamotif.preprocessing.gaps import fill_gaps
 from aquamotif.preprocessing.scaling import SCALINGS, scale_rows
-from aquamotif.readings import MeterData, Readings, require_readings
-from aquamotif.totals import divide, slot_sums, with_typical_hours
 
 
 def describe(readings: MeterData) -> pd.DataFrame:
@@ -19,14 +22,14 @@ def describe(readings: MeterData) -> pd.DataFrame:
     and `missing`; the share of the measured ones that are `idle`; their mean, spread and
     quartiles; and the meter that it is a `duplicate_of`, if any.
     """
-    table = require_readings(readings).per_meter(quality.meter_statistics)
-    return table.assign(duplicate_of=quality.originals(readings.per_meter(quality.fingerprints)))
+    table = require_readings(readings).result(STATISTICS)
+    return table.assign(duplicate_of=originals(readings.result(FINGERPRINTS)))
 
 
 def describe_times(readings: Readings, period: object = "day") -> pd.DataFrame:
     """Return a row for each period, with statistics of the meters' mean volume an interval."""
     means = period_means(readings, period)
-    table = pd.DataFrame(quality.row_statistics(means.to_numpy().T), means.columns)
+    table = pd.DataFrame(row_statistics(means.to_numpy().T), means.columns)
     return table.assign(n_meters=means.count(), partial=partial_periods(readings, period))
 
 
@@ -47,8 +50,8 @@ def period_means(
         A method of `MeterScaler`, applied to the intervals before they are averaged.
     """
     check_choice("scaling", scaling, (None, *SCALINGS))
-    return require_readings(readings).per_meter(
-        block_means, period=as_interval(period), scaling=scaling
+    return require_readings(readings).result(
+        MEANS.using(period=as_interval(period), scaling=scaling)
     )
 
 
@@ -74,3 +77,6 @@ def block_means(block: Readings, period: object, scaling: str | None) -> pd.Data
     return pd.DataFrame(
         np.where(2 * n_measured >= whole, means, np.nan), block.meters, calendar.starts
     )
+
+
+MEANS = Step("block_means", block_means)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aquamotif.arrays import as_numbers
-from aquamotif.errors import InputError, check_choice, check_count, check_number
+from aquamotif._base.arrays import as_numbers
+from aquamotif._base.checks import check_choice, check_count, check_number
+from aquamotif._base.errors import InputError
+from aquamotif._base.gappy import Floats
 from aquamotif.preprocessing.rowwise import RowTransformer
-from aquamotif.totals import Floats
 
 LEVELS = ("none", "low", "medium", "high", "very high")
 """The levels of scaled use: 0, up to 0.1, up to 0.3, below 1, and 1."""

@@ -1,5 +1,1 @@
-"""Running every study that the data can support, and writing the report."""
-
-from aquamotif.report.analysis import Analysis, analyze
-
-__all__ = ["Analysis", "analyze"]
+"""Laying out sections as one page and a folder of tables. It knows no study by name."""

@@ -1,12 +1,9 @@
-"""The parts of a report, and the one self-contained page that they make."""
+"""The one self-contained page that the sections make."""
 
 import base64
 import io
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,74 +13,48 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from aquamotif import wording
+from aquamotif import plot
+from aquamotif._base.document import Picture, Table
+from aquamotif.data import wording
 
 MOST_ROWS = 500
 _DOTS_PER_INCH = 110
 
 
-@dataclass(frozen=True)
-class Text:
-    text: str
-    kind = "text"
+def _image(picture: Picture) -> str:
+    columns = picture.columns or len(picture.plots)
+    rows = -(-len(picture.plots) // columns)
+    figure = Figure((9.6, picture.height * rows), dpi=_DOTS_PER_INCH, layout="constrained")
+    canvas = FigureCanvasAgg(figure)
+    for place, call in enumerate(picture.plots, 1):
+        ax = figure.add_subplot(rows, columns, place)
+        draw = getattr(plot, call.function) if isinstance(call.function, str) else call.function
+        draw(*call.arguments, ax=ax)
+        if call.ylabel:
+            ax.set_ylabel(call.ylabel)
+    with warnings.catch_warnings():
+        # A letter that the font lacks is drawn as a box, and stands whole in the tables.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        canvas.draw()  # type: ignore[no-untyped-call]
+    # A palette makes a plot a third of the size, and quicker to pack.
+    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
+    png = io.BytesIO()
+    pixels = pixels.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    pixels.putpalette([255 if level > 250 else level for level in pixels.getpalette() or []])
+    pixels.save(png, "png")
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
 
 
-@dataclass(frozen=True)
-class Heading:
-    text: str
-    kind = "heading"
-
-
-@dataclass(frozen=True)
-class Picture:
-    """One or more plots side by side. Each is a function of its axes."""
-
-    caption: str
-    plots: Sequence[Callable[..., object]]
-    height: float = 3.2
-    columns: int | None = None
-    kind = "picture"
-
-    def source(self) -> str:
-        columns = self.columns or len(self.plots)
-        rows = -(-len(self.plots) // columns)
-        figure = Figure((9.6, self.height * rows), dpi=_DOTS_PER_INCH, layout="constrained")
-        canvas = FigureCanvasAgg(figure)
-        for place, plot in enumerate(self.plots, 1):
-            plot(ax=figure.add_subplot(rows, columns, place))
-        with warnings.catch_warnings():
-            # A letter that the font lacks is drawn as a box, and stands whole in the tables.
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            canvas.draw()  # type: ignore[no-untyped-call]
-        # A palette makes a plot a third of the size, and quicker to pack.
-        pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
-        png = io.BytesIO()
-        pixels = pixels.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
-        pixels.putpalette([255 if level > 250 else level for level in pixels.getpalette() or []])
-        pixels.save(png, "png")
-        return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
-
-
-@dataclass(frozen=True)
-class Table:
-    """A table, cut to its first rows if it is long. `file` names the CSV file that has them all."""
-
-    frame: pd.DataFrame
-    file: str | None = None
-    shares: Sequence[str] = ()
-    """The columns to show as percentages."""
-    kind = "table"
-
-    def cells(self) -> dict[str, Any]:
-        shown = self.frame.head(MOST_ROWS)
-        shown = shown.reset_index(drop=not any(shown.index.names), allow_duplicates=True)
-        columns = [_column(values, name in self.shares) for name, values in shown.items()]
-        return {
-            "names": [str(name).replace("_", " ") for name in shown.columns],
-            "numeric": [_is_numeric(values) for _, values in shown.items()],
-            "rows": list(zip(*columns, strict=True)),
-            "n_rows": len(self.frame),
-        }
+def _cells(table: Table) -> dict[str, Any]:
+    shown = table.frame.head(MOST_ROWS)
+    shown = shown.reset_index(drop=not any(shown.index.names), allow_duplicates=True)
+    columns = [_column(values, name in table.shares) for name, values in shown.items()]
+    return {
+        "names": [str(name).replace("_", " ") for name in shown.columns],
+        "numeric": [_is_numeric(values) for _, values in shown.items()],
+        "rows": list(zip(*columns, strict=True)),
+        "n_rows": len(table.frame),
+    }
 
 
 def _is_numeric(values: pd.Series) -> bool:
@@ -116,27 +87,6 @@ def _column(values: pd.Series, is_share: bool) -> list[tuple[str, str]]:
     return [cell(value) for value in values]
 
 
-Block = Text | Heading | Picture | Table
-
-
-@dataclass
-class Section:
-    """A study's part of the report."""
-
-    anchor: str
-    title: str
-    blocks: list[Block] = field(default_factory=list)
-    findings: list[str] = field(default_factory=list)
-    """Its sentences for the first screen."""
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    """Its CSV files, by name."""
-    by_meter: pd.DataFrame | None = None
-    """Its columns of ``meters.csv``."""
-    method: str = ""
-    files: dict[str, Callable[[Path], object]] = field(default_factory=dict)
-    """Its other files, each a function that writes it."""
-
-
 def render(**content: Any) -> str:
     """Fill the page. Everything in it is escaped."""
     folder = files(__package__)
@@ -146,4 +96,6 @@ def render(**content: Any) -> str:
     style, script, page = (
         folder.joinpath(f"page.{end}").read_text("utf-8") for end in ("css", "js", "html")
     )
-    return environment.from_string(page).render(style=style, script=script, **content)
+    return environment.from_string(page).render(
+        style=style, script=script, image=_image, cells=_cells, **content
+    )

@@ -1,115 +1,92 @@
-"""From an analysis to its folder of results."""
+"""From the sections of a report to its folder of results."""
 
 import base64
 import gzip
 import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-import aquamotif
-from aquamotif import periods, wording
-from aquamotif.files import PathLike, csv_text, staged
-from aquamotif.report.page import Section, render
-from aquamotif.report.sections import data, days, decisions, groups, patterns
+from aquamotif._base.document import Chapter
+from aquamotif._base.results_folder import ResultsFolder, Writer
+from aquamotif._base.spreadsheets import csv_text
+from aquamotif.data import periods, wording
+from aquamotif.data.readings import MeterData
 
-if TYPE_CHECKING:
-    from aquamotif.report.analysis import Analysis
-
-_TITLES = {
-    "segments": "Kinds of customer",
-    "days": "Kinds of day",
-    "patterns": "Shared patterns",
-    "night": "Night flow",
-    "balance": "Water balance",
-}
+FILES = ("report.html", "meters.csv", "patterns.csv")
+"""Those that every run writes, so that a script can count on them."""
 _LOOKUP_BYTES = 4_500_000
 
 
-def sections_of(analysis: "Analysis") -> list[Section]:
-    found, readings = analysis, analysis.readings
-    sections = [
-        found.alerts is not None and decisions.alerts(found.alerts, readings),
-        found.balance is not None
-        and decisions.water_balance(found.balance, readings.unit, found.settings["inflow"]),
-        found.night and decisions.night_flows(found.night),
-        found.segments and groups.segments(found.segments),
-        found.days and days.section(found.days),
-        found.patterns and patterns.section(found.patterns),
-        found.demand and decisions.demand(found.demand),
-        found.attributes is not None
-        and groups.attributes(found.attributes, found.segments, found.patterns),
-        found.shapes and groups.shapes(found.shapes),
-        found.coclusters and groups.coclusters(found.coclusters),
-        data.section(readings, found.left_out),
-    ]
-    return [section for section in sections if isinstance(section, Section)]
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """All that is written."""
+
+    readings: MeterData
+    n_studied: int
+    chapters: list[Chapter]
+    """The last is on the readings themselves, and leads in ``meters.csv``."""
+    attributes: pd.DataFrame | None
+    settings: Mapping[str, Any]
+    skipped: Mapping[str, str]
+    titles: Mapping[str, str]
+    """Of the studies, by name."""
 
 
-def write(analysis: "Analysis", folder: PathLike) -> Path:
-    sections, readings = sections_of(analysis), analysis.readings
-    tables = {"patterns.csv": pd.DataFrame(columns=["pattern"])}
-    tables |= {name: table for section in sections for name, table in section.tables.items()}
-    columns = [
-        section.by_meter.reindex(readings.meters)
-        for section in (sections[-1], *sections[:-1])
-        if section.by_meter is not None
-    ]
-    meters = tables["meters.csv"] = pd.concat(columns, axis=1)
-    if analysis.attributes is not None:
-        taken = {"meter", *meters.columns}
-        meters = tables["meters.csv"] = meters.join(
-            analysis.attributes.rename(columns=lambda name: name + " (attribute)" * (name in taken))
-        )
-    opening = [] if analysis.alerts is None else decisions.to_visit(analysis.alerts, readings.unit)
-    settings = {name: value for name, value in analysis.settings.items() if value is not None}
+def write(report: Report, folder: ResultsFolder, inputs: Collection[Path]) -> Path:
+    """Write the page, the tables and the summary, and return the page's path."""
+    meters = _meters(report)
+    tables = {"meters.csv": meters, "patterns.csv": pd.DataFrame(columns=["pattern"])}
+    writers: dict[str, Writer] = {"report.html": partial(_write_text, _page(report, meters))}
+    for chapter in report.chapters:
+        tables |= chapter.section.tables
+        writers |= chapter.section.files
+    writers |= {name: partial(_write_table, table) for name, table in tables.items()}
+    folder.write(writers, _summary(report, meters), inputs)
+    return folder.path / "report.html"
+
+
+def _write_text(text: str, path: Path) -> None:
+    path.write_text(text, encoding="utf-8")
+
+
+def _write_table(table: pd.DataFrame, path: Path) -> None:
+    _write_text(csv_text(table), path)
+
+
+def _meters(report: Report) -> pd.DataFrame:
+    *studies, data = (chapter.section for chapter in report.chapters)
+    parts = [section.by_meter for section in (data, *studies) if section.by_meter is not None]
+    meters = pd.concat([part.reindex(report.readings.meters) for part in parts], axis=1)
+    if report.attributes is None:
+        return meters
+    renamed = {name: f"{name} (attribute)" for name in ("meter", *meters.columns)}
+    return meters.join(report.attributes.rename(columns=renamed))
+
+
+def _page(report: Report, meters: pd.DataFrame) -> str:
+    # Only a page needs the libraries that draw.
+    from aquamotif.report.page import render
+
+    readings = report.readings
     noun = "zone" if readings.role == "zone" else "meter"
-    page = render(
-        title=f"Water use of {wording.plural(len(readings) - len(analysis.left_out), noun)}",
+    settings = [f"{name} {value}" for name, value in report.settings.items() if value is not None]
+    return render(
+        title=f"Water use of {wording.plural(report.n_studied, noun)}",
         subtitle=wording.dates(readings.edges[0], readings.edges[-1], periods.DAY),
-        sections=sections,
-        opening=opening,
+        chapters=report.chapters,
         skipped={
-            _TITLES.get(name, name[0].upper() + name[1:]): reason
-            for name, reason in analysis.skipped.items()
+            report.titles.get(name, name[0].upper() + name[1:]): reason
+            for name, reason in report.skipped.items()
         },
-        colophon=f"aquamotif {aquamotif.__version__}; "
-        + "; ".join(f"{name} {value}" for name, value in settings.items())
-        + ".",
+        colophon=f"aquamotif {version('aquamotif')}; {'; '.join(settings)}.",
         **_lookup(meters),
     )
-    files = {name: save for section in sections for name, save in section.files.items()}
-    with staged(folder, _written_before(Path(folder).expanduser())) as scratch:
-        (scratch / "report.html").write_text(page, encoding="utf-8")
-        for name, table in tables.items():
-            (scratch / name).write_text(csv_text(table), encoding="utf-8")
-        for name, save in files.items():
-            save(scratch / name)
-        summary = _summary(analysis, sections, meters) | {
-            "files": sorted(["report.html", *tables, *files])
-        }
-        (scratch / "summary.json").write_text(
-            json.dumps(summary, indent=1, default=str), encoding="utf-8"
-        )
-    return Path(folder).expanduser() / "report.html"
-
-
-def _written_before(folder: Path) -> list[str]:
-    """Return the files that an earlier run says it wrote, so that none outlives its report."""
-    try:
-        earlier = json.loads((folder / "summary.json").read_bytes())
-        return (
-            [
-                name
-                for name in earlier["files"]
-                if name == Path(name).name and (folder / name).is_file()
-            ]
-            if "aquamotif" in earlier
-            else []
-        )
-    except (OSError, ValueError, LookupError, TypeError):
-        return []
 
 
 def _lookup(meters: pd.DataFrame) -> dict[str, Any]:
@@ -142,47 +119,41 @@ def _lookup(meters: pd.DataFrame) -> dict[str, Any]:
         shown = shown[: int(0.95 * len(shown) * _LOOKUP_BYTES / len(packed))]
 
 
-def _summary(analysis: "Analysis", sections: list[Section], meters: pd.DataFrame) -> dict[str, Any]:
-    def records(table: pd.DataFrame) -> Any:
-        table = table.reset_index(drop=not any(table.index.names))
-        times = {
-            name: values.map(pd.Timestamp.isoformat)
-            for name, values in table.items()
-            if pd.api.types.is_datetime64_any_dtype(values)
-        }
-        return json.loads(table.assign(**times).to_json(orient="records", date_format="iso"))
-
-    readings, results = analysis.readings, dict[str, Any]()
-    for name in "segments", "patterns", "shapes", "coclusters", "demand", "night":
-        if study := getattr(analysis, name):
-            results[name] = {
-                "settings": getattr(study, "settings", {}),
-                "overview": records(study.overview()),
-            }
-    if analysis.days:
-        results["days"] = {
-            name: {"settings": study.settings, "overview": records(study.groups)}
-            for name, study in analysis.days.items()
-        }
-    if analysis.alerts is not None:
-        results["alerts"] = {
-            "counts": analysis.alerts["kind"].value_counts().to_dict(),
-            "first": records(analysis.alerts[:20]),
-        }
-    if analysis.balance is not None:
-        results["balance"] = records(analysis.balance)
-    about = {
-        "n_meters": len(readings),
-        "role": readings.role,
-        "unit": readings.unit,
-        "interval": periods.in_words(readings.interval),
+def _as_json(value: Any) -> Any:
+    """Turn the tables within a section's summary into lists of records."""
+    if isinstance(value, dict):
+        return {name: _as_json(item) for name, item in value.items()}
+    if not isinstance(value, pd.DataFrame):
+        return value
+    table = value.reset_index(drop=not any(value.index.names))
+    times = {
+        name: values.map(pd.Timestamp.isoformat)
+        for name, values in table.items()
+        if pd.api.types.is_datetime64_any_dtype(values)
     }
-    about |= {"start": readings.edges[0].isoformat(), "end": readings.edges[-1].isoformat()}
+    return json.loads(table.assign(**times).to_json(orient="records", date_format="iso"))
+
+
+def _summary(report: Report, meters: pd.DataFrame) -> dict[str, Any]:
+    readings = report.readings
+    sections = {chapter.anchor: chapter.section for chapter in report.chapters}
     return {
-        "aquamotif": aquamotif.__version__,
-        "settings": analysis.settings,
-        "readings": about | {"volume": float(meters["volume"].sum())},
-        "findings": {section.anchor: section.findings for section in sections if section.findings},
-        "studies": results,
-        "skipped": analysis.skipped,
+        "aquamotif": version("aquamotif"),
+        "settings": report.settings,
+        "readings": {
+            "n_meters": len(readings),
+            "role": readings.role,
+            "unit": readings.unit,
+            "interval": periods.in_words(readings.interval),
+            "start": readings.edges[0].isoformat(),
+            "end": readings.edges[-1].isoformat(),
+            "volume": float(meters["volume"].sum()),
+        },
+        "findings": {name: part.findings for name, part in sections.items() if part.findings},
+        "studies": {
+            name: _as_json(part.summary)
+            for name, part in sections.items()
+            if part.summary is not None
+        },
+        "skipped": report.skipped,
     }

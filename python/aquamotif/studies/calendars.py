@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from aquamotif import wording
-from aquamotif.errors import InputError, check_choice, check_counts
+from aquamotif._base.checks import check_choice, check_counts
+from aquamotif._base.errors import InputError
+from aquamotif.data import wording
 
 _SOUTHERN = frozenset(
     "AO AR AU BO BR BW CL FJ LS MG MU MW MZ NA NC NZ PE PG PY SZ TZ UY ZA ZM ZW".split()

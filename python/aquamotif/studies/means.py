@@ -5,12 +5,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aquamotif import periods, quality, wording
+from aquamotif.data import periods, wording
+from aquamotif.data.duplicates import FINGERPRINTS, originals
+from aquamotif.data.readings import MeterData, Readings
+from aquamotif.data.steps import Step
 from aquamotif.preprocessing import period_means
 from aquamotif.preprocessing.gaps import MAX_GAP, longest_gaps
-from aquamotif.readings import MeterData, Readings
+from aquamotif.preprocessing.summaries import MEANS
 
 _YEAR = 365.2425
+
+
+def at_least(period: periods.Interval, readings: MeterData) -> periods.Interval:
+    """Return a period, or the readings' own interval if that is longer."""
+    return max(period, readings.interval, key=periods.seconds)
+
+
+def means_step(readings: MeterData, period: periods.Interval, scaling: str | None) -> Step[Any]:
+    """Return the step of `period_means` for a period, or for the readings' own if that is longer."""
+    return MEANS.using(period=at_least(period, readings), scaling=scaling)
 
 
 def covered_means(
@@ -67,13 +80,18 @@ def without_gaps(means: pd.DataFrame) -> pd.DataFrame:
 
 
 def paper_exclusions(readings: MeterData) -> pd.Series:
-    gaps = readings.per_meter(_longest_gaps)["intervals"] * periods.seconds(readings.interval)
+    gaps = readings.result(_LONGEST_GAPS)["intervals"] * periods.seconds(readings.interval)
     gappy = gaps.index[gaps > periods.seconds(periods.as_interval(MAX_GAP))]
-    copies = "it repeats meter " + quality.originals(
-        readings.per_meter(quality.fingerprints)
-    ).astype(object)
-    return pd.Series("it has a gap of more than 3 hours", gappy, dtype=object).combine_first(copies)
+    copies = "it repeats meter " + originals(readings.result(FINGERPRINTS)).astype(object)
+    return pd.Series(
+        f"it has a gap of more than {periods.in_words(periods.as_interval(MAX_GAP))}",
+        gappy,
+        dtype=object,
+    ).combine_first(copies)
 
 
 def _longest_gaps(block: Readings) -> pd.DataFrame:
     return pd.DataFrame({"intervals": longest_gaps(block)}, block.meters)
+
+
+_LONGEST_GAPS = Step("longest_gaps", _longest_gaps)

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from html import escape
+from typing import Any
 
 import pandas as pd
 
-from aquamotif import wording
-from aquamotif.errors import TooLittleData
+from aquamotif._base.errors import TooLittleData
+from aquamotif.data import wording
 
 
 class Result(ABC):
@@ -19,6 +20,10 @@ class Result(ABC):
     @abstractmethod
     def overview(self) -> pd.DataFrame:
         """Return the one table to look at first."""
+
+    def summary(self) -> dict[str, Any]:
+        """Return what ``summary.json`` says of it."""
+        return {"settings": getattr(self, "settings", {}), "overview": self.overview()}
 
     def __repr__(self) -> str:
         first, *rest = self.findings()

@@ -122,5 +122,5 @@ pub fn distances(
 ) -> PyResult<()> {
     let (call, x, centres, out) =
         (measuring(&x, &centres, n_jobs)?, x.borrow()?, centres.borrow()?, out.as_slice_mut()?);
-    call.run(py, |job| cluster::distances(x.rows(job)?, centres.rows(job)?, out, job))
+    call.run(py, |job| cluster::distances_into(x.rows(job)?, centres.rows(job)?, out, job))
 }

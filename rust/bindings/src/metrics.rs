@@ -1,6 +1,6 @@
+use aquamotif_core::Real;
 use aquamotif_core::distance::{self, Convergence, Shape};
 use aquamotif_core::validity::{self, Labels, Metric};
-use aquamotif_core::{Real, Rows};
 use numpy::{Element, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
@@ -20,7 +20,6 @@ pub fn dtw<'py>(
     let call =
         Call { label: "Warping", work: 0.5 * a.len() as f64 * b.len() as f64, n_jobs: Some(1) };
     let (distance, path) = call.run(py, |job| {
-        Rows::new(a, a.len(), job).and(Rows::new(b, b.len(), job))?;
         if with_path {
             distance::dtw_path(a, b, radius, job)
         } else {
@@ -61,7 +60,7 @@ pub fn dtw_matrix(
         call.run(py, |job| {
             let own = if condensed { Shape::Condensed } else { Shape::Square };
             let shape = y.map_or(Ok(own), |y| y.rows(job).map(Shape::Against))?;
-            distance::dtw_matrix(x.rows(job)?, shape, radius, out, job)
+            distance::dtw_matrix_into(x.rows(job)?, shape, radius, out, job)
         })
     }
     match out.extract::<PyReadwriteArray1<f64>>() {
@@ -83,7 +82,6 @@ pub fn barycenter<'py>(
     let work = 0.3 * x.warping_cells(first.len() as f64, radius) * max_iter as f64;
     let centre = Call { label: "Averaging", work, n_jobs }.run(py, |job| {
         let rows = x.rows(job)?;
-        Rows::new(first, first.len(), job)?;
         distance::barycenter(rows, first.to_vec(), radius, Convergence { max_iter, tol }, job)
     })?;
     Ok(vector(py, centre))

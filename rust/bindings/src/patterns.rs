@@ -8,7 +8,7 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 
 use crate::arrays::{Vector, cells, positions, vector};
-use crate::runner::{Call, InputError};
+use crate::runner::{Call, InputError, to_python};
 
 /// The fields of `aquamotif.bicluster.search.Settings`.
 #[derive(FromPyObject)]
@@ -72,8 +72,8 @@ impl Search {
         Call { label, work, n_jobs: self.n_jobs }
     }
 
-    fn pattern(&self, position: usize) -> PyResult<&Pattern> {
-        self.inner.patterns().get(position).ok_or_else(|| PyIndexError::new_err("no such pattern"))
+    fn pattern(&self, position: usize) -> PyResult<Pattern<'_>> {
+        self.inner.pattern(position).map_err(|error| PyIndexError::new_err(error.to_string()))
     }
 }
 
@@ -113,8 +113,10 @@ impl Search {
         &self,
         py: Python<'py>,
     ) -> (Vector<'py, u32>, Vector<'py, u32>, Vector<'py, u32>) {
-        let field = |get: fn(&Pattern) -> u32| vector(py, self.inner.patterns().iter().map(get));
-        (field(|p| p.start), field(|p| p.len), field(|p| p.n_rows))
+        let field = |get: fn(Pattern) -> usize| {
+            vector(py, self.inner.patterns().map(|pattern| get(pattern) as u32))
+        };
+        (field(|p| p.start()), field(|p| p.word().len()), field(|p| p.n_rows()))
     }
 
     fn flat<'py>(&self, py: Python<'py>) -> Vector<'py, bool> {
@@ -122,14 +124,14 @@ impl Search {
     }
 
     /// One pattern's start and symbols.
-    fn word<'py>(&self, py: Python<'py>, position: usize) -> PyResult<(u32, Vector<'py, i8>)> {
+    fn word<'py>(&self, py: Python<'py>, position: usize) -> PyResult<(usize, Vector<'py, i8>)> {
         let pattern = self.pattern(position)?;
-        Ok((pattern.start, vector(py, self.inner.word(pattern).iter().copied())))
+        Ok((pattern.start(), vector(py, pattern.word().iter().copied())))
     }
 
     /// The rows, starts, shifts and error counts of one pattern's members.
     fn members<'py>(&self, py: Python<'py>, position: usize) -> PyResult<[Vector<'py, i64>; 4]> {
-        let members = self.inner.members(self.pattern(position)?, &Job::serial());
+        let members = self.pattern(position)?.members(&Job::serial());
         let field = |get: fn(&bicluster::Member) -> i64| vector(py, members.iter().map(get));
         Ok([
             field(|m| m.row as i64),
@@ -171,10 +173,10 @@ impl Search {
         chosen: PyReadonlyArray1<'py, i64>,
     ) -> PyResult<(Vector<'py, u32>, Vector<'py, bool>)> {
         let chosen = positions(&chosen);
-        let (counts, covered) = self
+        let found = self
             .call("Counting members", 5 * chosen.len())
             .run(py, |job| self.inner.coverage(&chosen, job))?;
-        Ok((vector(py, counts), vector(py, covered)))
+        Ok((vector(py, found.counts), vector(py, found.covered)))
     }
 
     /// The rows, columns, levels and weights of the chosen patterns' votes.
@@ -211,7 +213,12 @@ impl Search {
             10 * chosen.len() * symbols.shape()[0].div_ceil(self.inner.symbols().n_rows()),
         );
         call.run(py, |job| {
-            self.inner.similarity(&Symbols::new(matrix.to_vec(), n_columns)?, &chosen, out, job)
+            self.inner.similarity_into(
+                &Symbols::new(matrix.to_vec(), n_columns)?,
+                &chosen,
+                out,
+                job,
+            )
         })
     }
 
@@ -236,7 +243,8 @@ impl Search {
 #[pyfunction]
 pub fn coherence(py: Python<'_>, block: PyReadonlyArray2<'_, f64>) -> PyResult<(f64, f64)> {
     let (values, n_columns) = (cells(&block)?, block.shape()[1]);
-    let found = py.detach(|| Coherence::of(values, n_columns, &aquamotif_core::Job::serial()));
+    let found =
+        py.detach(|| Coherence::of(values, n_columns, &Job::serial())).map_err(to_python)?;
     Ok((found.virtual_error, found.mean_squared_residue))
 }
 

@@ -159,8 +159,9 @@ impl Ledger {
             work: 10.0 * (self.n_values + volumes.len()) as f64,
             n_jobs,
         };
-        let events = call
-            .run(py, |job| readings::place(&self.inner, &meters, &plan, volumes, estimated, job))?;
+        let events = call.run(py, |job| {
+            readings::place_into(&self.inner, &meters, &plan, volumes, estimated, job)
+        })?;
         let rows = events.iter().enumerate().flat_map(|(row, events)| {
             events.iter().map(move |e| (row, e.kind.name(), e.start, e.end, e.count, e.amount))
         });
@@ -178,6 +179,6 @@ pub fn slot_sums<'py>(
 ) -> PyResult<(Vector<'py, f64>, Vector<'py, f64>)> {
     let (values, slots, weights) = (cells(&values)?, positions(&slots), cells(&weights)?);
     let add = || readings::slot_sums(values, &slots, weights, &aquamotif_core::Job::serial());
-    let (sums, seen) = py.detach(add).map_err(to_python)?;
-    Ok((vector(py, sums), vector(py, seen)))
+    let found = py.detach(add).map_err(to_python)?;
+    Ok((vector(py, found.sums), vector(py, found.weights)))
 }

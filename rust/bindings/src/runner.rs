@@ -9,7 +9,8 @@ use aquamotif_core::{Error, Job};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError};
 use pyo3::prelude::*;
 
-pyo3::import_exception!(aquamotif.errors, InputError);
+pyo3::import_exception!(aquamotif._base.errors, InputError);
+pyo3::import_exception!(aquamotif._base.errors, TooLarge);
 
 /// Work below this many nanoseconds is not worth starting a thread for.
 const WORK_PER_THREAD: f64 = 1e6;
@@ -20,8 +21,9 @@ const BAR_DELAY: Duration = Duration::from_secs(1);
 
 pub fn to_python(error: Error) -> PyErr {
     match error {
-        Error::Input(message) => InputError::new_err(message),
         Error::Cancelled => PyKeyboardInterrupt::new_err(()),
+        Error::OutOfMemory { .. } => TooLarge::new_err(error.to_string()),
+        _ => InputError::new_err(error.to_string()),
     }
 }
 
@@ -107,7 +109,9 @@ impl Bar {
     fn show(&mut self, py: Python<'_>, (done, total): (u64, u64)) -> PyResult<()> {
         if self.shown.is_none() && self.began.elapsed() > BAR_DELAY {
             self.shown = Some(
-                py.import("aquamotif.progress")?.call_method1("KernelBar", (self.label,))?.unbind(),
+                py.import("aquamotif._base.progress")?
+                    .call_method1("KernelBar", (self.label,))?
+                    .unbind(),
             );
         }
         self.shown

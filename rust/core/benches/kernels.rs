@@ -33,7 +33,7 @@ fn kernels(criterion: &mut Criterion) {
     });
     let series = rows(64, 360);
     at_each_level(criterion, "dtw", 64 * 64 * 360 * 360, |job| {
-        dtw_matrix(series, Shape::Against(series), None, &mut [0.0; 64 * 64], job)
+        dtw_matrix(series, Shape::Against(series), None, job)
     });
     let (points, centres) = (rows(10_000, 24), rows(14, 24));
     at_each_level(criterion, "nearest centre", 10_000 * 24 * 14, |job| {

@@ -16,9 +16,10 @@
 //! let job = Job::serial();
 //! let search = Search::mine(Symbols::new(levels, 6)?, Rule::EXACT, Limits::at_least(3, 2), &job)?;
 //!
-//! let [pattern] = search.patterns() else { panic!("expected one pattern") };
-//! assert_eq!((pattern.start, search.word(pattern)), (1, &[0, 0, 0][..]));
-//! let rows: Vec<usize> = search.members(pattern, &job).iter().map(|member| member.row).collect();
+//! assert_eq!(search.patterns().len(), 1);
+//! let pattern = search.pattern(0)?;
+//! assert_eq!((pattern.start(), pattern.word()), (1, &[0, 0, 0][..]));
+//! let rows: Vec<usize> = pattern.members(&job).iter().map(|member| member.row).collect();
 //! assert_eq!(rows, [0, 1, 3]);
 //! assert!(timing_test(&search, &job)?[0] < -2.0);
 //! # Ok::<(), aquamotif_core::Error>(())
@@ -26,6 +27,10 @@
 //!
 //! Every long function takes a [`Job`], which decides on threads, reports progress and can be
 //! cancelled. SIMD instructions are chosen when the program runs.
+//!
+//! Input that cannot be used is an [`Error`]. Only the two indexing methods, [`Rows::row`] and
+//! [`bicluster::Symbols::row`], can panic. Results are returned by value. The four that can fill
+//! most of a machine's memory also have a form ending in `_into`, for memory that the caller owns.
 
 #![warn(missing_docs)]
 
@@ -39,6 +44,6 @@ mod rows;
 pub mod significance;
 pub mod validity;
 
-pub use error::{Error, Result};
+pub use error::{Error, Limit, Result};
 pub use job::Job;
 pub use rows::{Real, Rows};

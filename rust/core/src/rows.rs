@@ -3,11 +3,17 @@ use std::ops::{Add, Mul, Sub};
 use fearless_simd::{SimdFloatElement, dispatch};
 
 use crate::error::require;
-use crate::{Job, Result};
+use crate::{Error, Job, Result};
 
 /// `f32` or `f64`.
 pub trait Real:
-    SimdFloatElement + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Send + Sync
+    SimdFloatElement
+    + Into<f64>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Send
+    + Sync
 {
     /// Positive infinity.
     const INFINITY: Self;
@@ -41,6 +47,44 @@ pub(crate) fn lesser<T: PartialOrd>(a: T, b: T) -> T {
     if a < b { a } else { b }
 }
 
+/// Whether a value is a number, and no larger than [`Real::LARGEST`].
+#[inline(always)]
+fn fits<T: Real>(value: T) -> bool {
+    (value <= T::LARGEST) & (value >= -T::LARGEST)
+}
+
+/// Refuses cells that do not make one or more whole rows.
+pub(crate) fn require_matrix(n_cells: usize, width: usize) -> Result<()> {
+    let is_matrix = width > 0 && n_cells > 0 && n_cells.is_multiple_of(width);
+    if is_matrix { Ok(()) } else { Err(Error::NotAMatrix { n_cells, width }) }
+}
+
+/// Refuses a series that is empty, or has a gap or a huge value. `row` is its number in the error.
+pub(crate) fn require_finite<T: Real>(series: &[T], row: usize) -> Result<()> {
+    if series.is_empty() {
+        return Err(Error::Empty);
+    }
+    let Some(column) = series.iter().position(|&value| !fits(value)) else { return Ok(()) };
+    let value: f64 = series[column].into();
+    if value.is_nan() {
+        return Err(Error::Gap { row, column });
+    }
+    Err(Error::Huge { row, column, value, largest: T::LARGEST.into() })
+}
+
+/// Refuses a huge value in a matrix that may have gaps.
+pub(crate) fn refuse_huge(cells: &[f64], width: usize) -> Result<()> {
+    let Some(place) = cells.iter().position(|cell| cell.abs() > f64::LARGEST) else {
+        return Ok(());
+    };
+    Err(Error::Huge {
+        row: place / width,
+        column: place % width,
+        value: cells[place],
+        largest: f64::LARGEST,
+    })
+}
+
 /// Series of finite numbers, one after another in memory.
 #[derive(Debug, Clone, Copy)]
 pub struct Rows<'a, T = f64> {
@@ -59,40 +103,28 @@ impl<'a, T: Real> Rows<'a, T> {
 
     /// Series of any lengths. Series `i` is `values[bounds[i]..bounds[i + 1]]`.
     pub fn ragged(values: &'a [T], bounds: &'a [usize], job: &Job) -> Result<Self> {
-        require!(
-            bounds.len() > 1
-                && bounds.is_sorted_by(|a, b| a < b)
-                && bounds[0] == 0
-                && bounds.last() == Some(&values.len()),
-            "there must be one or more series, and none may be empty"
-        );
+        if bounds.len() < 2 || !bounds.is_sorted_by(|a, b| a < b) {
+            return Err(Error::Empty);
+        }
+        let spans_values = bounds[0] == 0 && bounds.last() == Some(&values.len());
+        require(spans_values, "bounds", "run from 0 to the number of values")?;
         let width = bounds.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or(0);
         Self { values, width, bounds: Some(bounds) }.checked(job)
     }
 
     /// A matrix whose values the caller knows, or will find, to be finite.
     pub(crate) fn unchecked(values: &'a [T], width: usize) -> Result<Self> {
-        require!(
-            width > 0 && !values.is_empty() && values.len().is_multiple_of(width),
-            "{} values do not fill one or more rows of {width}",
-            values.len()
-        );
+        require_matrix(values.len(), width)?;
         Ok(Self { values, width, bounds: None })
     }
 
     pub(crate) fn checked(self, job: &Job) -> Result<Self> {
-        let fits = |&value: &T| (value <= T::LARGEST) & (value >= -T::LARGEST);
         let all_fit = job.uncounted().map(self.values.chunks(1 << 18), |part| {
-            Ok(dispatch!(job.level(), _simd => part.iter().fold(true, |all, value| all & fits(value))))
+            Ok(dispatch!(job.level(), _simd => part.iter().fold(true, |all, &value| all & fits(value))))
         })?;
-        for row in (0..self.len()).filter(|_| all_fit.contains(&false)) {
-            if let Some(column) = self.row(row).iter().position(|value| !fits(value)) {
-                let value = self.row(row)[column];
-                let advice = match value.partial_cmp(&value) {
-                    None => "fill the gaps or drop the row".to_string(),
-                    Some(_) => format!("values must be finite and within {:e}", T::LARGEST),
-                };
-                require!(false, "found {value:e} at row {row}, column {column}; {advice}");
+        if all_fit.contains(&false) {
+            for row in 0..self.len() {
+                require_finite(self.row(row), row)?;
             }
         }
         Ok(self)
@@ -110,6 +142,10 @@ impl<'a, T: Real> Rows<'a, T> {
     }
 
     /// One series.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such row.
     #[inline(always)]
     pub fn row(&self, row: usize) -> &'a [T] {
         match self.bounds {
@@ -124,10 +160,7 @@ impl<'a, T: Real> Rows<'a, T> {
 
     /// Refuses series of different lengths, or of another length than `width`.
     pub(crate) fn require_width(&self, width: usize) -> Result<()> {
-        require!(
-            self.values.len() == self.len() * width && self.width == width,
-            "all series must have {width} values"
-        );
-        Ok(())
+        let is_matrix = self.values.len() == self.len() * width && self.width == width;
+        if is_matrix { Ok(()) } else { Err(Error::Width { expected: width }) }
     }
 }

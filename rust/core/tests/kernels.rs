@@ -76,16 +76,9 @@ fn warping_series_of_any_lengths() {
             let rows = Rows::ragged(values, &bounds, job).unwrap();
             for radius in RADII {
                 let (n, last) = (rows.len(), rows.row(rows.len() - 1));
-                let (mut double, mut single) = (vec![-1.0; n * n], vec![-1.0; n * n]);
-                dtw_matrix(rows, Shape::Square, radius, &mut double, job).unwrap();
-                dtw_matrix(
-                    Rows::ragged(&singles, &bounds, job).unwrap(),
-                    Shape::Square,
-                    radius,
-                    &mut single,
-                    job,
-                )
-                .unwrap();
+                let double = dtw_matrix(rows, Shape::Square, radius, job).unwrap();
+                let single_rows = Rows::ragged(&singles, &bounds, job).unwrap();
+                let single = dtw_matrix(single_rows, Shape::Square, radius, job).unwrap();
                 let (mut sums, mut counts) = (vec![0.0; last.len()], vec![0.0; last.len()]);
                 for row in 0..n {
                     let (distance, path) = naive_dtw(last, rows.row(row), radius);
@@ -120,9 +113,8 @@ fn nearest_centres() {
             Rows::new(values, width, job).unwrap(),
             Rows::new(&values[..5 * width], width, job).unwrap(),
         );
-        let (found, mut all) =
-            (assign(rows, centres, true, job).unwrap(), vec![0.0; 5 * rows.len()]);
-        distances(rows, centres, &mut all, job).unwrap();
+        let found = assign(rows, centres, true, job).unwrap();
+        let all = distances(rows, centres, job).unwrap();
         let mut pulls = vec![0.0; 5 * width];
         for row in 0..rows.len() {
             let mut ranked: Vec<(f64, usize)> =

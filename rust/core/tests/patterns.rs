@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aquamotif_core::Job;
 use aquamotif_core::bicluster::{
-    Limits, Overlap, Placed, Rule, Search, Symbols, Tolerance, without_overlap,
+    Limits, Overlap, Pattern, Placed, Rule, Search, Symbols, Tolerance, without_overlap,
 };
 use aquamotif_core::significance::{markov_test, timing_test};
 use rand::RngExt;
@@ -26,11 +26,10 @@ fn mine(seed: u64, rule: Rule, job: &Job) -> Search {
 }
 
 fn listed(search: &Search, job: &Job) -> BTreeSet<(usize, Vec<i8>, Vec<usize>)> {
-    let rows = |pattern| search.members(pattern, job).iter().map(|member| member.row).collect();
+    let rows = |pattern: Pattern| pattern.members(job).iter().map(|member| member.row).collect();
     search
         .patterns()
-        .iter()
-        .map(|pattern| (pattern.start as usize, search.word(pattern).to_vec(), rows(pattern)))
+        .map(|pattern| (pattern.start(), pattern.word().to_vec(), rows(pattern)))
         .collect()
 }
 

@@ -4,8 +4,10 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::search::MemberFinder;
 use super::{Search, planes};
+use crate::error::require;
 use crate::job::ranges;
 use crate::readings::known_sum;
+use crate::rows::{refuse_huge, require_matrix};
 use crate::{Job, Result};
 
 /// How closely the members of a block follow one course. Both are 0 for a perfect fit.
@@ -20,10 +22,18 @@ pub struct Coherence {
 
 impl Coherence {
     /// Measures a block given row by row, leaving out its NaN cells.
-    pub fn of(cells: &[f64], n_columns: usize, job: &Job) -> Self {
-        if cells.is_empty() || n_columns == 0 {
-            return Self::default();
-        }
+    pub fn of(cells: &[f64], n_columns: usize, job: &Job) -> Result<Self> {
+        require_matrix(cells.len(), n_columns)?;
+        refuse_huge(cells, n_columns)?;
+        require(
+            cells.iter().any(|cell| !cell.is_nan()),
+            "the block",
+            "have a value that is known",
+        )?;
+        Ok(Self::of_checked(cells, n_columns, job))
+    }
+
+    fn of_checked(cells: &[f64], n_columns: usize, job: &Job) -> Self {
         dispatch!(job.level(), simd => Self::measure(simd, cells, n_columns))
     }
 
@@ -81,16 +91,24 @@ fn standard<S: Simd>(simd: S, values: &[f64]) -> (f64, f64) {
     (centre, if spread > 1e-12 * centre.abs() { 1.0 / spread } else { 0.0 })
 }
 
+/// The rows and cells that some patterns cover.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Coverage {
+    /// For each row, how many of the patterns it belongs to.
+    pub counts: Vec<u32>,
+    /// For each cell, row by row, whether any of them covers it.
+    pub covered: Vec<bool>,
+}
+
 impl Search {
     /// Whether each pattern's word is one level throughout.
     pub fn flat(&self) -> Vec<bool> {
         let flat = |word: &[i8]| word[1..] == word[..word.len() - 1];
-        self.patterns().iter().map(|pattern| flat(self.word(pattern))).collect()
+        self.packed().iter().map(|pattern| flat(self.word(pattern))).collect()
     }
 
-    /// For each row, how many of the patterns at these positions it belongs to; and for each
-    /// cell, row by row, whether any of them covers it.
-    pub fn coverage(&self, positions: &[usize], job: &Job) -> Result<(Vec<u32>, Vec<bool>)> {
+    /// What the patterns at these positions cover.
+    pub fn coverage(&self, positions: &[usize], job: &Job) -> Result<Coverage> {
         let patterns = self.pick(positions)?;
         let (n_rows, n_columns) = (self.symbols().n_rows(), self.symbols().n_columns());
         let mut counts = vec![0; n_rows];
@@ -122,7 +140,7 @@ impl Search {
                 covered[row * n_columns + column] = *furthest as usize > column;
             }
         }
-        Ok((counts, covered))
+        Ok(Coverage { counts, covered })
     }
 
     /// The coherence of the members' symbols, for the patterns at these positions.
@@ -134,7 +152,7 @@ impl Search {
         }
         job.map_ranges(patterns.len(), 64, |part| {
             let (mut finder, mut cells) = (MemberFinder::default(), Vec::new());
-            let measure = |pattern: &super::Pattern| {
+            let measure = |pattern: &super::Packed| {
                 dispatch!(job.level(), _simd => finder.find(self, pattern));
                 cells.clear();
                 for row in planes::rows(&finder.rows) {
@@ -144,7 +162,7 @@ impl Search {
                         window.iter().map(|&s| if s < 0 { f64::NAN } else { f64::from(s) }),
                     );
                 }
-                job.check().map(|()| Coherence::of(&cells, pattern.len as usize, job))
+                job.check().map(|()| Coherence::of_checked(&cells, pattern.len as usize, job))
             };
             patterns[part].iter().map(measure).collect()
         })

@@ -1,10 +1,10 @@
 //! Exact patterns: the CCC-biclusters of Madeira et al. 2010, *IEEE/ACM TCBB* 7(1).
 
 use super::sweep::{BlockFinder, Sorted, sweep};
-use super::{Limits, Pattern, Rule, Symbols};
+use super::{Limits, Packed, Rule, Symbols};
 use crate::{Job, Result};
 
-pub(super) fn mine(symbols: &Symbols, limits: &Limits, job: &Job) -> Result<Vec<Pattern>> {
+pub(super) fn mine(symbols: &Symbols, limits: &Limits, job: &Job) -> Result<Vec<Packed>> {
     let mut patterns = Vec::new();
     let finder = BlockFinder::new(*limits.rows.start(), *limits.columns.start());
     sweep(symbols, finder, job, |sorted, blocks| {
@@ -12,7 +12,7 @@ pub(super) fn mine(symbols: &Symbols, limits: &Limits, job: &Job) -> Result<Vec<
             let len = sorted.stop - start;
             if limits.admit(n_rows, len) {
                 let word_at = sorted.order[first] as usize * symbols.n_columns() + start;
-                patterns.push(Pattern::new(start, len, n_rows, word_at));
+                patterns.push(Packed::new(start, len, n_rows, word_at));
             }
         };
         blocks.iter().for_each(|block| report(block.start, block.rows.start, block.rows.len()));

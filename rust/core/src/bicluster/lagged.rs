@@ -10,7 +10,7 @@ use fearless_simd::dispatch;
 
 use super::matches::{Edge, Matches};
 use super::planes::{self, Bits, Planes};
-use super::{Limits, Pattern, Rule, Symbols, Tolerance};
+use super::{Limits, Packed, Rule, Symbols, Tolerance};
 use crate::{Job, Result};
 
 pub(super) fn mine(
@@ -18,7 +18,7 @@ pub(super) fn mine(
     max_lag: Option<usize>,
     limits: &Limits,
     job: &Job,
-) -> Result<Vec<Pattern>> {
+) -> Result<Vec<Packed>> {
     const ENOUGH_TASKS: usize = 64;
     let (planes, n_found) = (symbols.planes(), AtomicUsize::new(0));
     let walk =
@@ -55,7 +55,7 @@ struct Memory {
     members: Vec<Bits>,
     rows: Vec<Bits>,
     spare: Vec<Matches>,
-    patterns: Vec<Pattern>,
+    patterns: Vec<Packed>,
 }
 
 struct Walk<'a> {
@@ -83,7 +83,7 @@ impl Walk<'_> {
                 let chunk = self.memory.chunks[occurrences.start] as usize;
                 let row = word.layers[occurrences.start].rows(chunk).next().unwrap_or_default();
                 let word_at = row * self.symbols.n_columns() + start;
-                self.memory.patterns.push(Pattern::new(*start, word.len, n_rows, word_at));
+                self.memory.patterns.push(Packed::new(*start, word.len, n_rows, word_at));
             }
         }
         if frequent && word.len < *self.limits.columns.end() && !self.has_one_past(&word) {

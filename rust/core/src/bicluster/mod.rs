@@ -16,9 +16,10 @@ mod sweep;
 mod symbols;
 mod votes;
 
-pub use describe::Coherence;
+pub use describe::{Coherence, Coverage};
 pub use overlap::{Overlap, Placed, without_overlap};
 pub use rule::{Rule, Tolerance};
+pub(crate) use search::Packed;
 pub use search::{Limits, Member, Pattern, Search};
 pub use symbols::{MAX_LEVELS, Symbols};
 pub use votes::Vote;

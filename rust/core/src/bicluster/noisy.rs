@@ -14,9 +14,8 @@ use hashbrown::{HashTable, hash_table::Entry};
 
 use super::planes::{Bits, Planes};
 use super::rule::specialised;
-use super::{Limits, Pattern, Rule, Symbols, Tolerance};
-use crate::error::require;
-use crate::{Job, Result};
+use super::{Limits, Packed, Rule, Symbols, Tolerance};
+use crate::{Job, Limit, Result};
 
 /// The memory that the words growing from one start may take.
 const MAX_WORKING_BYTES: usize = 1 << 29;
@@ -27,7 +26,7 @@ pub(super) fn mine(
     tolerance: Tolerance,
     limits: &Limits,
     job: &Job,
-) -> Result<(Vec<Pattern>, Vec<i8>)> {
+) -> Result<(Vec<Packed>, Vec<i8>)> {
     let (planes, n_found) = (symbols.planes(), AtomicUsize::new(0));
     let n_starts = symbols.n_columns() + 1 - limits.columns.start();
     let found = job.map(0..n_starts, |start| {
@@ -46,7 +45,7 @@ pub(super) fn mine(
     let mut all = Vec::with_capacity(n_found.into_inner());
     let mut text = Vec::with_capacity(found.iter().map(|(_, words)| words.len()).sum());
     for (patterns, words) in found {
-        all.extend(patterns.iter().map(|p| Pattern { word_at: p.word_at + text.len(), ..*p }));
+        all.extend(patterns.iter().map(|p| Packed { word_at: p.word_at + text.len(), ..*p }));
         text.extend(words);
     }
     Ok((all, text))
@@ -72,7 +71,7 @@ struct Maximal {
 struct Memory {
     seen: HashTable<usize>,
     maximal: Vec<Maximal>,
-    patterns: Vec<Pattern>,
+    patterns: Vec<Packed>,
     text: Vec<i8>,
 }
 
@@ -132,10 +131,9 @@ impl Walk<'_> {
             for symbol in 0..n_symbols {
                 let index = longer.n_rows.len();
                 if longer.states.len() < (index + 1) * size {
-                    require!(
-                        index * (size * size_of::<Bits>() + len) < MAX_WORKING_BYTES,
-                        "this search has too many words to try; lower max_errors or raise min_rows"
-                    );
+                    if index * (size * size_of::<Bits>() + len) >= MAX_WORKING_BYTES {
+                        return Err(Limit::Words.into());
+                    }
                     longer.states.resize((index + 16) * size, Bits::NONE);
                 }
                 let (earlier, rest) = longer.states.split_at_mut(index * size);
@@ -235,7 +233,7 @@ impl Walk<'_> {
             }
         }
         for word in best.iter().map(|&index| maximal[index].word) {
-            patterns.push(Pattern::new(self.start, len, words.n_rows[word] as usize, text.len()));
+            patterns.push(Packed::new(self.start, len, words.n_rows[word] as usize, text.len()));
             text.extend_from_slice(&words.spellings[word * len..][..len]);
         }
         let n_found = self.n_found.fetch_add(best.len(), Relaxed) + best.len();

@@ -4,8 +4,8 @@ use fearless_simd::dispatch;
 
 use super::planes::{self, Bits};
 use super::search::MemberFinder;
-use super::{Pattern, Rule, Search};
-use crate::error::require;
+use super::{Packed, Rule, Search};
+use crate::error::{require, require_count};
 use crate::job::ranges;
 use crate::{Job, Result};
 
@@ -38,15 +38,12 @@ pub fn without_overlap(
     threshold: f64,
     job: &Job,
 ) -> Result<Vec<usize>> {
-    require!(
-        (0.0..=1.0).contains(&threshold),
-        "the overlap threshold must lie from 0 to 1, not {threshold}"
-    );
+    require((0.0..=1.0).contains(&threshold), "the overlap threshold", "lie from 0 to 1")?;
     let axes = Axes::new(searches)?;
-    require!(
-        ranked.iter().all(|&(s, p)| searches.get(s).is_some_and(|s| p < s.search.patterns().len())),
-        "a ranked pattern is not in the searches"
-    );
+    for &(search, position) in ranked {
+        require(search < searches.len(), "a ranked pattern", "be in one of the searches")?;
+        searches[search].search.pattern(position)?;
+    }
     let aligned = searches.iter().all(|placed| matches!(placed.search.rule(), Rule::Aligned(_)));
     let none_kept = || Kept {
         measure,
@@ -147,14 +144,14 @@ struct Axes<'a> {
 
 impl<'a> Axes<'a> {
     fn new(searches: &'a [Placed<'a>]) -> Result<Self> {
+        let n_rows: usize = searches.iter().map(|placed| placed.search.symbols().n_rows()).sum();
         for placed in searches {
             let symbols = placed.search.symbols();
-            require!(
-                placed.meters.len() == symbols.n_rows()
-                    && placed.edges.len() == symbols.n_columns() + 1
-                    && placed.edges.is_sorted(),
-                "a search needs one meter a row, and ascending edges around its columns"
-            );
+            require_count("meters", placed.meters.len(), symbols.n_rows())?;
+            require_count("edges", placed.edges.len(), symbols.n_columns() + 1)?;
+            require(placed.edges.is_sorted(), "edges", "ascend")?;
+            let numbered = placed.meters.iter().all(|&meter| meter < n_rows);
+            require(numbered, "meters", "be numbered from 0, below the rows of all searches")?;
         }
         let n_meters =
             searches.iter().flat_map(|placed| placed.meters).max().map_or(0, |last| last + 1);
@@ -171,7 +168,7 @@ impl<'a> Axes<'a> {
         out: &mut Footprint,
     ) {
         let Placed { search, meters, edges } = self.searches[source];
-        let pattern @ Pattern { start, len, n_rows, .. } = &search.patterns()[position];
+        let pattern @ Packed { start, len, n_rows, .. } = &search.packed()[position];
         finder.find(search, pattern);
         if self.in_order[source] {
             out.meters.clone_from(&finder.rows);

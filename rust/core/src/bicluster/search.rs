@@ -1,5 +1,6 @@
 //! A finished search: the patterns in compact form, and their members on request.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use super::planes::{self, Bits};
 use super::suffixes::Suffixes;
 use super::{Rule, Symbols, Tolerance, exact, lagged, noisy, shifted};
 use crate::error::require;
-use crate::{Job, Result};
+use crate::{Error, Job, Result};
 
 /// Which maximal patterns a search reports. One that is too large is left out, not cut down.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,23 +36,16 @@ impl Limits {
     }
 
     pub(crate) fn check_count(&self, found: usize, rule: Rule) -> Result<()> {
-        let remedy = match rule {
-            Rule::Aligned(Tolerance { max_errors: 1.., .. }) => "lower max_errors, or raise",
-            Rule::Lagged(Some(_)) => "lower max_lag, or raise",
-            _ => "raise",
-        };
-        require!(
-            found <= self.max_patterns,
-            "this search gives more than {} patterns; {remedy} min_rows, min_columns or max_patterns",
-            self.max_patterns
-        );
+        if found > self.max_patterns {
+            return Err(Error::TooManyPatterns { limit: self.max_patterns, rule });
+        }
         Ok(())
     }
 }
 
-/// A pattern without its members. [`Search::word`] and [`Search::members`] expand it.
+/// How a search stores a [`Pattern`]. It means nothing to any other search.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Pattern {
+pub(crate) struct Packed {
     /// The first column; of a lagged pattern, the earliest of its members' starts.
     pub start: u32,
     /// The length of the word.
@@ -59,13 +53,63 @@ pub struct Pattern {
     /// The number of members.
     pub n_rows: u32,
     /// Where the word stands in the search's text.
-    pub(crate) word_at: usize,
+    pub word_at: usize,
 }
 
-impl Pattern {
+impl Packed {
     #[inline(always)]
     pub(crate) fn new(start: usize, len: usize, n_rows: usize, word_at: usize) -> Self {
         Self { start: start as u32, len: len as u32, n_rows: n_rows as u32, word_at }
+    }
+}
+
+/// One pattern. It borrows its search, so it cannot be mistaken for one of another.
+#[derive(Clone, Copy)]
+pub struct Pattern<'a> {
+    search: &'a Search,
+    packed: &'a Packed,
+}
+
+impl<'a> Pattern<'a> {
+    /// The first column; of a lagged pattern, the earliest of its members' starts.
+    pub fn start(self) -> usize {
+        self.packed.start as usize
+    }
+
+    /// The number of members.
+    pub fn n_rows(self) -> usize {
+        self.packed.n_rows as usize
+    }
+
+    /// The symbols that the members share.
+    pub fn word(self) -> &'a [i8] {
+        self.search.word(self.packed)
+    }
+
+    /// The members, by ascending row.
+    pub fn members(self, job: &Job) -> Vec<Member> {
+        let Self { search, packed } = self;
+        let mut finder = MemberFinder::default();
+        dispatch!(job.level(), _simd => finder.find(search, packed));
+        let tolerance = search.rule.tolerance();
+        let member = |(row, start): (usize, usize)| {
+            let fit = (tolerance != Tolerance::EXACT)
+                .then(|| tolerance.best_fit(&search.symbols.row(row)[start..], self.word()));
+            let (shift, errors) = fit.flatten().unwrap_or_default();
+            Member { row, start, shift, errors }
+        };
+        finder.starts(search).map(member).collect()
+    }
+}
+
+impl fmt::Debug for Pattern<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Pattern")
+            .field("start", &self.start())
+            .field("word", &self.word())
+            .field("n_rows", &self.n_rows())
+            .finish()
     }
 }
 
@@ -88,7 +132,7 @@ pub struct Search {
     symbols: Symbols,
     rule: Rule,
     limits: Limits,
-    patterns: Vec<Pattern>,
+    patterns: Vec<Packed>,
     /// Where the words are spelled: the matrix itself, unless errors are allowed.
     text: Arc<Vec<i8>>,
     /// With unbounded lags, where each word occurs.
@@ -98,10 +142,10 @@ pub struct Search {
 impl Search {
     /// Finds every pattern whose word cannot grow on either side without losing a member.
     pub fn mine(symbols: Symbols, rule: Rule, limits: Limits, job: &Job) -> Result<Self> {
-        for (name, range) in [("rows", &limits.rows), ("columns", &limits.columns)] {
-            require!(*range.start() >= 1, "min_{name} must be at least 1");
-            require!(!range.is_empty(), "max_{name} must not be below min_{name}");
-        }
+        require(*limits.rows.start() >= 1, "min_rows", "be at least 1")?;
+        require(*limits.columns.start() >= 1, "min_columns", "be at least 1")?;
+        require(!limits.rows.is_empty(), "max_rows", "not be below min_rows")?;
+        require(!limits.columns.is_empty(), "max_columns", "not be below min_columns")?;
         let rule = simplest(rule, &symbols);
         let (mut text, mut suffixes) = (Arc::clone(symbols.cells()), None);
         let patterns = match rule {
@@ -142,36 +186,33 @@ impl Search {
     }
 
     /// The patterns, in an order that depends on the input alone.
-    pub fn patterns(&self) -> &[Pattern] {
+    pub fn patterns(&self) -> impl ExactSizeIterator<Item = Pattern<'_>> + Clone {
+        self.patterns.iter().map(|packed| self.view(packed))
+    }
+
+    /// The pattern at a position of [`Self::patterns`].
+    pub fn pattern(&self, position: usize) -> Result<Pattern<'_>> {
+        match self.patterns.get(position) {
+            Some(packed) => Ok(self.view(packed)),
+            None => Err(Error::NoSuchPattern { position, n_patterns: self.patterns.len() }),
+        }
+    }
+
+    pub(crate) fn view<'a>(&'a self, packed: &'a Packed) -> Pattern<'a> {
+        Pattern { search: self, packed }
+    }
+
+    pub(crate) fn packed(&self) -> &[Packed] {
         &self.patterns
     }
 
-    /// The symbols that the members of one of this search's patterns share.
-    pub fn word(&self, pattern: &Pattern) -> &[i8] {
+    pub(crate) fn word(&self, pattern: &Packed) -> &[i8] {
         &self.text[pattern.word_at..][..pattern.len as usize]
     }
 
-    /// The members of one of this search's patterns, by ascending row.
-    pub fn members(&self, pattern: &Pattern, job: &Job) -> Vec<Member> {
-        let mut finder = MemberFinder::default();
-        dispatch!(job.level(), _simd => finder.find(self, pattern));
-        let (word, tolerance) = (self.word(pattern), self.rule.tolerance());
-        finder
-            .starts(self)
-            .map(|(row, start)| {
-                let fit = (tolerance != Tolerance::EXACT)
-                    .then(|| tolerance.best_fit(&self.symbols.row(row)[start..], word));
-                let (shift, errors) = fit.flatten().unwrap_or_default();
-                Member { row, start, shift, errors }
-            })
-            .collect()
-    }
-
     /// The patterns at these positions.
-    pub(crate) fn pick(&self, positions: &[usize]) -> Result<Vec<Pattern>> {
-        let count = self.patterns.len();
-        require!(positions.iter().all(|&p| p < count), "the search has only {count} patterns");
-        Ok(positions.iter().map(|&position| self.patterns[position]).collect())
+    pub(crate) fn pick(&self, positions: &[usize]) -> Result<Vec<Packed>> {
+        positions.iter().map(|&position| Ok(*self.pattern(position)?.packed)).collect()
     }
 }
 
@@ -206,7 +247,7 @@ pub(crate) struct MemberFinder {
 
 impl MemberFinder {
     #[inline(always)]
-    pub fn find(&mut self, search: &Search, pattern: &Pattern) {
+    pub fn find(&mut self, search: &Search, pattern: &Packed) {
         let (planes, tolerance, word) =
             (search.symbols.planes(), search.rule.tolerance(), search.word(pattern));
         self.start = pattern.start as usize;

@@ -5,7 +5,7 @@
 //! steps: it is that block's rows whose level is within `max_shift` of some row's.
 
 use super::sweep::{Block, BlockFinder, Sorted, sweep};
-use super::{Limits, MAX_LEVELS, Pattern, Rule, Symbols};
+use super::{Limits, MAX_LEVELS, Packed, Rule, Symbols};
 use crate::{Job, Result};
 
 /// Whether every pattern has a step and two rows, and the steps fit an alphabet.
@@ -20,7 +20,7 @@ pub(super) fn mine(
     max_shift: usize,
     limits: &Limits,
     job: &Job,
-) -> Result<Vec<Pattern>> {
+) -> Result<Vec<Packed>> {
     let steps = steps(symbols)?;
     let finder = BlockFinder::new(*limits.rows.start(), *limits.columns.start() - 1);
     let mut patterns = Vec::new();
@@ -43,7 +43,7 @@ pub(super) fn mine(
                 // Words with the same members are one pattern, and the lowest comes first.
                 if levels != reported && members.is_maximal() && limits.admit(members.n_rows, len) {
                     let word_at = centre.first_row * symbols.n_columns() + block.start;
-                    patterns.push(Pattern::new(block.start, len, members.n_rows, word_at));
+                    patterns.push(Packed::new(block.start, len, members.n_rows, word_at));
                 }
                 reported = levels;
             }

@@ -2,16 +2,28 @@
 
 use fearless_simd::dispatch;
 
-use super::{Pattern, Search, Symbols};
-use crate::error::require;
-use crate::{Job, Result};
+use super::{Packed, Search, Symbols};
+use crate::error::{allocate, require_count};
+use crate::{Error, Job, Result};
 
 impl Search {
-    /// Fills `out`, pattern by pattern, with 1 / (1 + d) for each row of `symbols`.
+    /// Pattern by pattern, 1 / (1 + d) for each row of `symbols`.
     ///
     /// d is the Euclidean distance to the word at the best shift or lag that the rule allows. Gaps
     /// are left out and the rest is scaled up to the word's length; a row with nothing else scores 0.
     pub fn similarity(
+        &self,
+        symbols: &Symbols,
+        positions: &[usize],
+        job: &Job,
+    ) -> Result<Vec<f64>> {
+        let mut scores = allocate(positions.len().saturating_mul(symbols.n_rows()))?;
+        self.similarity_into(symbols, positions, &mut scores, job)?;
+        Ok(scores)
+    }
+
+    /// [`Self::similarity`], into memory that the caller owns.
+    pub fn similarity_into(
         &self,
         symbols: &Symbols,
         positions: &[usize],
@@ -20,15 +32,10 @@ impl Search {
     ) -> Result<()> {
         let (patterns, n_rows, n_columns) =
             (self.pick(positions)?, symbols.n_rows(), self.symbols().n_columns());
-        require!(
-            symbols.n_columns() == n_columns,
-            "the patterns have {n_columns} columns, and these rows have {}",
-            symbols.n_columns()
-        );
-        require!(
-            out.len() == n_rows * patterns.len(),
-            "the output needs a value for each pattern and row"
-        );
+        if symbols.n_columns() != n_columns {
+            return Err(Error::Width { expected: n_columns });
+        }
+        require_count("places for scores", out.len(), n_rows * patterns.len())?;
         job.map(patterns.chunks(16).zip(out.chunks_mut(16 * n_rows)), |(patterns, out)| {
             let mut sums = vec![0; n_rows];
             let mut counts = vec![0; n_rows];
@@ -44,7 +51,7 @@ impl Search {
     fn compare(
         &self,
         symbols: &Symbols,
-        pattern: &Pattern,
+        pattern: &Packed,
         (sums, counts): (&mut [u32], &mut [u32]),
         out: &mut [f64],
         job: &Job,

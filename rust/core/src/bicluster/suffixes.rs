@@ -1,14 +1,13 @@
 //! Patterns with unbounded lags, in linear time, from the sorted suffixes of all rows.
 //!
 //! A word that branches on its right is an interval of suffixes. It is maximal if no longer word
-//! has as many distinct rows, which are counted as in Hui 1992, *Combinatorial Pattern Matching*.
+//! has as many distinct rows, which are counted as in Hui 1992, *Combinatorial Packed Matching*.
 
 use std::ops::Range;
 
-use super::{Limits, Pattern, Rule, Symbols};
-use crate::error::require;
+use super::{Limits, Packed, Rule, Symbols};
 use crate::job::ranges;
-use crate::{Job, Result};
+use crate::{Job, Limit, Result};
 
 /// The rows one after another, each followed by a 0, with a 0 for each gap too.
 #[derive(Debug)]
@@ -50,7 +49,9 @@ impl Suffixes {
         }
         let mut sorted = vec![0; text.len()];
         let done = text.len() < 1 << 31 && libsais_rs::libsais(&text, &mut sorted, 0, None) == 0;
-        require!(done, "the matrix is too large to search with unbounded lags; set max_lag");
+        if !done {
+            return Err(Limit::Suffixes.into());
+        }
         let (mut rank, mut shared, mut len) = (vec![0; text.len()], vec![0; text.len()], 0);
         for part in ranges(text.len(), 1 << 20) {
             job.check()?;
@@ -74,7 +75,7 @@ impl Suffixes {
 
     /// The row and the start of each occurrence of a pattern's word, in no useful order.
     #[inline(always)]
-    pub fn occurrences(&self, pattern: &Pattern) -> impl Iterator<Item = (usize, u32)> {
+    pub fn occurrences(&self, pattern: &Packed) -> impl Iterator<Item = (usize, u32)> {
         let at = pattern.word_at + pattern.word_at / (self.stride as usize - 1);
         self.sorted[self.around(self.rank[at] as usize, pattern.len)]
             .iter()
@@ -96,7 +97,7 @@ impl Suffixes {
     }
 
     /// The patterns of two or more rows.
-    pub fn mine(&self, limits: &Limits, job: &Job) -> Result<Vec<Pattern>> {
+    pub fn mine(&self, limits: &Limits, job: &Job) -> Result<Vec<Packed>> {
         let mut words = self.closed_on_the_right(limits, job)?;
         words.sort_unstable_by_key(|word| (word.len, word.first));
         let mut maximal = vec![true; words.len()];
@@ -122,14 +123,14 @@ impl Suffixes {
         };
         let pattern = |(word, _): (&Word, bool)| {
             let (start, row) = ((word.earliest >> 32) as usize, word.earliest as u32 as usize);
-            Pattern::new(
+            Packed::new(
                 start,
                 word.len as usize,
                 word.n_rows() as usize,
                 row * (self.stride as usize - 1) + start,
             )
         };
-        let patterns: Vec<Pattern> =
+        let patterns: Vec<Packed> =
             words.iter().zip(maximal).filter(admitted).map(pattern).collect();
         limits.check_count(patterns.len(), Rule::Lagged(None)).map(|()| patterns)
     }

@@ -1,8 +1,8 @@
 use std::sync::{Arc, OnceLock};
 
 use super::planes::Planes;
-use crate::Result;
-use crate::error::require;
+use crate::rows::require_matrix;
+use crate::{Error, Limit, Result};
 
 /// The most levels that a symbol matrix can have. The Markov test keeps a table of this many
 /// squared for each column.
@@ -23,19 +23,15 @@ pub struct Symbols {
 impl Symbols {
     /// Takes the cells row by row. The alphabet is 0 to the largest of them.
     pub fn new(cells: Vec<i8>, n_columns: usize) -> Result<Self> {
-        require!(
-            !cells.is_empty() && n_columns > 0 && cells.len().is_multiple_of(n_columns),
-            "{} symbols do not fill one or more rows of {n_columns} columns",
-            cells.len()
-        );
-        require!(cells.len() < 1 << 31, "a symbol matrix holds fewer than 2^31 cells");
+        require_matrix(cells.len(), n_columns)?;
+        if cells.len() > i32::MAX as usize {
+            return Err(Limit::SymbolCells.into());
+        }
         let (lowest, highest) = cells.iter().fold((0, 0), |(lo, hi), &s| (s.min(lo), s.max(hi)));
         let n_levels = highest as usize + 1;
-        require!(
-            n_levels <= MAX_LEVELS,
-            "found the symbol {highest}, but symbols run from 0 to {}; discretise into fewer levels",
-            MAX_LEVELS - 1
-        );
+        if n_levels > MAX_LEVELS {
+            return Err(Error::Symbol(highest));
+        }
         Ok(Self {
             codes: codes_by_column(&cells, n_columns),
             n_rows: cells.len() / n_columns,
@@ -63,6 +59,10 @@ impl Symbols {
     }
 
     /// One meter's symbols.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such row.
     pub fn row(&self, row: usize) -> &[i8] {
         &self.cells[row * self.n_columns..][..self.n_columns]
     }

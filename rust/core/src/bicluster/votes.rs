@@ -29,7 +29,7 @@ impl Search {
             let mut weights: HashMap<_, u64> = HashMap::default();
             for pattern in patterns {
                 job.check()?;
-                let (word, members) = (self.word(pattern), self.members(pattern, job));
+                let (word, members) = (self.word(pattern), self.view(pattern).members(job));
                 let (mut agreeing, mut strays) = (vec![members.len(); word.len()], Vec::new());
                 for member in members.iter().filter(|member| member.errors > 0) {
                     for (offset, (&found, &symbol)) in

@@ -30,6 +30,7 @@ pub fn dba_kmeans(
     job: &Job,
 ) -> Result<Clustering> {
     check_k(&rows, k)?;
+    until.check()?;
     let envelopes = (0..rows.len()).map(|row| Envelope::of(rows.row(row), radius)).collect();
     let problem =
         Problem { rows, k, radius, envelopes, warpers: Warpers::default(), job: job.uncounted() };

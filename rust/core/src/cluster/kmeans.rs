@@ -7,9 +7,9 @@ use super::few_rows::{FewRows, Known};
 use super::nearest::{Assignment, Tally, add_pull, task_rows};
 use super::seeding::{OnDemand, Seeder, Table};
 use crate::distance::Convergence;
-use crate::error::require;
+use crate::error::require_count;
 use crate::job::{ranges, task_rng};
-use crate::{Job, Result, Rows};
+use crate::{Error, Job, Result, Rows};
 
 /// Where k-means starts.
 #[derive(Debug, Clone, Copy)]
@@ -39,17 +39,15 @@ impl Clustering {
     /// The first of those with the least inertia.
     pub(super) fn best(found: impl IntoIterator<Item = Option<Self>>) -> Result<Self> {
         let best = found.into_iter().flatten().min_by(|a, b| a.inertia.total_cmp(&b.inertia));
-        best.ok_or_else(|| crate::Error::Input("n_init must be at least 1".into()))
+        best.ok_or(Error::Argument { name: "n_init", requirement: "be at least 1" })
     }
 }
 
 pub(super) fn check_k(rows: &Rows, k: usize) -> Result<()> {
     rows.require_width(rows.width())?;
-    require!(
-        (1..=rows.len()).contains(&k),
-        "n_samples={} should be >= n_clusters={k}, which must be at least 1",
-        rows.len()
-    );
+    if !(1..=rows.len()).contains(&k) {
+        return Err(Error::Clusters { n_clusters: k, n_rows: rows.len() });
+    }
     Ok(())
 }
 
@@ -64,15 +62,12 @@ pub fn kmeans(
     job: &Job,
 ) -> Result<Clustering> {
     check_k(&rows, k)?;
+    until.check()?;
     let n_init = match start {
         Start::Greedy(n_init) | Start::Random(n_init) => n_init,
         Start::Given(centres) => {
             centres.require_width(rows.width())?;
-            require!(
-                centres.len() == k,
-                "init has {} centres, and n_clusters is {k}",
-                centres.len()
-            );
+            require_count("centres in init", centres.len(), k)?;
             1
         }
     };

@@ -8,4 +8,4 @@ mod seeding;
 
 pub use dba_kmeans::dba_kmeans;
 pub use kmeans::{Clustering, Start, kmeans};
-pub use nearest::{Assignment, Tally, assign, distances};
+pub use nearest::{Assignment, Tally, assign, distances, distances_into};

@@ -4,7 +4,7 @@ use fearless_simd::{dispatch, f64x4, prelude::*};
 
 use crate::distance::euclidean::{Lanes, pack_rows, packed_len, squared};
 use crate::distance::pack::{Aligned, VECTORS, store};
-use crate::error::require;
+use crate::error::{allocate, require_count};
 use crate::job::ranges;
 use crate::{Job, Result, Rows};
 
@@ -304,11 +304,18 @@ pub(super) fn each_distance<'a>(
     })
 }
 
-/// Fills `out` with the Euclidean distance from each row to each centre.
-pub fn distances(rows: Rows, centres: Rows, out: &mut [f64], job: &Job) -> Result<()> {
+/// The Euclidean distance from each row to each centre, row by row.
+pub fn distances(rows: Rows, centres: Rows, job: &Job) -> Result<Vec<f64>> {
+    let mut found = allocate(rows.len().saturating_mul(centres.len()))?;
+    distances_into(rows, centres, &mut found, job)?;
+    Ok(found)
+}
+
+/// [`distances`], into memory that the caller owns.
+pub fn distances_into(rows: Rows, centres: Rows, out: &mut [f64], job: &Job) -> Result<()> {
     rows.require_width(centres.width())?;
     centres.require_width(rows.width())?;
-    require!(out.len() == rows.len() * centres.len(), "the output needs a row for each point");
+    require_count("places for distances", out.len(), rows.len() * centres.len())?;
     let count = centres.len();
     let size = ((1 << 22) / (count * rows.width()) + 1).next_multiple_of(MOST_LANES);
     job.map(ranges(rows.len(), size).zip(out.chunks_mut(size * count)), |(range, out)| {

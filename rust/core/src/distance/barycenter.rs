@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use super::pack::Pack;
 use super::warp::{Radius, Warper};
 use crate::error::require;
+use crate::rows::require_finite;
 use crate::{Job, Result, Rows};
 
 /// When an iteration stops.
@@ -16,6 +17,12 @@ pub struct Convergence {
     pub tol: f64,
 }
 
+impl Convergence {
+    pub(crate) fn check(self) -> Result<()> {
+        require(self.tol >= 0.0, "tol", "be a number of at least 0")
+    }
+}
+
 /// Improves `centre` until the mean squared DTW distance from it to the rows falls by less than `tol`.
 pub fn barycenter(
     rows: Rows,
@@ -24,7 +31,8 @@ pub fn barycenter(
     until: Convergence,
     job: &Job,
 ) -> Result<Vec<f64>> {
-    require!(!centre.is_empty(), "the first barycenter must not be empty");
+    require_finite(&centre, 0)?;
+    until.check()?;
     let mut groups = [Group::new(&rows, (0..rows.len()).collect(), centre, job)];
     job.begin(until.max_iter);
     let warpers = Warpers::default();

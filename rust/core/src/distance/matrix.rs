@@ -1,7 +1,7 @@
-use super::dtw;
 use super::pack::Pack;
+use super::pair;
 use super::warp::{Radius, Warper};
-use crate::error::require;
+use crate::error::{allocate, require_count};
 use crate::job::ranges;
 use crate::{Job, Real, Result, Rows};
 
@@ -16,8 +16,31 @@ pub enum Shape<'a, T> {
     Against(Rows<'a, T>),
 }
 
-/// Fills `out` with DTW distances.
+impl<T: Real> Shape<'_, T> {
+    /// How many distances there are for so many series.
+    fn size(&self, n: usize) -> usize {
+        match self {
+            Self::Square => n.saturating_mul(n),
+            Self::Condensed => n.saturating_mul(n - 1) / 2,
+            Self::Against(others) => n.saturating_mul(others.len()),
+        }
+    }
+}
+
+/// The DTW distances of some series.
 pub fn dtw_matrix<T: Real>(
+    x: Rows<T>,
+    shape: Shape<T>,
+    radius: Radius,
+    job: &Job,
+) -> Result<Vec<T>> {
+    let mut distances = allocate(shape.size(x.len()))?;
+    dtw_matrix_into(x, shape, radius, &mut distances, job)?;
+    Ok(distances)
+}
+
+/// [`dtw_matrix`], into memory that the caller owns.
+pub fn dtw_matrix_into<T: Real>(
     x: Rows<T>,
     shape: Shape<T>,
     radius: Radius,
@@ -25,16 +48,11 @@ pub fn dtw_matrix<T: Real>(
     job: &Job,
 ) -> Result<()> {
     let n = x.len();
-    let (y, expected) = match shape {
-        Shape::Square => (x, n * n),
-        Shape::Condensed => (x, n * (n - 1) / 2),
-        Shape::Against(y) => (y, n * y.len()),
-    };
-    require!(out.len() == expected, "the output must have room for {expected} distances");
+    let y = if let Shape::Against(others) = shape { others } else { x };
+    require_count("places for distances", out.len(), shape.size(n))?;
     if matches!(shape, Shape::Against(_)) && y.len() < n.min(4 * Pack::<T>::lanes(job)) {
         // The larger set fills the lanes better.
-        let mut turned = vec![T::default(); expected];
-        dtw_matrix(y, Shape::Against(x), radius, &mut turned, job)?;
+        let turned = dtw_matrix(y, Shape::Against(x), radius, job)?;
         for (row, distances) in out.chunks_exact_mut(y.len()).enumerate() {
             distances
                 .iter_mut()
@@ -110,7 +128,7 @@ fn fill<T: Real>(
                     });
                 } else {
                     for j in wanted {
-                        part.distances[j - part.first] = dtw(a, y.row(j), radius, job)?;
+                        part.distances[j - part.first] = pair::distance(a, y.row(j), radius, job)?;
                     }
                 }
             }

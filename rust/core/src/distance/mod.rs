@@ -9,6 +9,6 @@ mod pair;
 pub(crate) mod warp;
 
 pub use barycenter::{Convergence, barycenter};
-pub use matrix::{Shape, dtw_matrix};
+pub use matrix::{Shape, dtw_matrix, dtw_matrix_into};
 pub use pair::{dtw, dtw_path};
 pub use warp::Radius;

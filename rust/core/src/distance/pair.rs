@@ -4,13 +4,18 @@
 use fearless_simd::dispatch;
 
 use super::warp::{Band, Radius, check_path_memory};
-use crate::error::require;
-use crate::rows::lesser;
+use crate::rows::{lesser, require_finite};
 use crate::{Job, Real, Result};
 
-/// The DTW distance between two series of finite numbers.
+/// The DTW distance between two series of finite numbers. An error calls them rows 0 and 1.
 pub fn dtw<T: Real>(a: &[T], b: &[T], radius: Radius, job: &Job) -> Result<T> {
-    require!(!a.is_empty() && !b.is_empty(), "a series must not be empty");
+    require_finite(a, 0)?;
+    require_finite(b, 1)?;
+    distance(a, b, radius, job)
+}
+
+/// [`dtw`] of series that have been checked.
+pub(super) fn distance<T: Real>(a: &[T], b: &[T], radius: Radius, job: &Job) -> Result<T> {
     let band = Band::new(a.len(), b.len(), radius);
     Ok(dispatch!(job.level(), _simd => fill::<T, false>(a, b, band, &mut Vec::new(), job))?.root())
 }
@@ -22,7 +27,8 @@ pub fn dtw_path<T: Real>(
     radius: Radius,
     job: &Job,
 ) -> Result<(T, Vec<(usize, usize)>)> {
-    require!(!a.is_empty() && !b.is_empty(), "a series must not be empty");
+    require_finite(a, 0)?;
+    require_finite(b, 1)?;
     let (n, m) = (a.len(), b.len());
     let band = Band::new(n, m, radius);
     check_path_memory(n, band.width(m), 1)?;

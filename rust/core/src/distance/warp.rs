@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::pack::{Aligned, Pack, VECTORS, load, store};
-use crate::error::require;
+use crate::Limit;
 use crate::{Job, Real, Result};
 
 /// The Sakoe-Chiba radius: how many steps an alignment may stray from the diagonal, beyond the
@@ -42,10 +42,9 @@ impl Band {
 }
 
 pub(super) fn check_path_memory(n: usize, width: usize, bytes_per_cell: usize) -> Result<()> {
-    require!(
-        n.saturating_mul(width) <= MAX_PATH_BYTES / bytes_per_cell,
-        "aligning series of {n} values needs more than the limit of 2 GB; pass a radius, or shorten them"
-    );
+    if n.saturating_mul(width) > MAX_PATH_BYTES / bytes_per_cell {
+        return Err(Limit::Alignment { length: n }.into());
+    }
     Ok(())
 }
 

@@ -1,9 +1,9 @@
 //! Spreading each meter's volumes over the intervals of a grid.
 
 use super::events::{Event, EventKind, Events};
-use super::series::{Clock, Reading, Repeats, quantile, series, usual_step};
+use super::series::{Clock, Reading, Repeats, WITHIN_RANGE, is_time, quantile, series, usual_step};
 use super::{Ledger, register};
-use crate::error::require;
+use crate::error::{allocate, require, require_count};
 use crate::{Job, Result};
 
 /// What a meter's values are.
@@ -41,11 +41,34 @@ pub(super) struct Span {
     pub estimated: bool,
 }
 
-/// Fills a row of `volumes` and of `estimated` for each meter, and returns each meter's events.
-///
-/// A volume is NaN where nothing is known. It is estimated where it is a share of a longer span,
-/// where part of its interval is not known, or where the source says so.
+/// Some meters on a grid.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Placement {
+    /// A row for each meter and a column for each interval; NaN where nothing is known.
+    pub volumes: Vec<f64>,
+    /// Whether each volume is a share of a longer span, is known for only a part of its interval,
+    /// or is called an estimate by the source.
+    pub estimated: Vec<bool>,
+    /// What was repaired or set aside, for each meter.
+    pub events: Vec<Vec<Event>>,
+}
+
+/// Turns the values of some meters, each given by its number and kind, into volumes on the grid.
 pub fn place(
+    ledger: &Ledger,
+    meters: &[(usize, Kind)],
+    plan: &Plan,
+    job: &Job,
+) -> Result<Placement> {
+    let n_cells = meters.len().saturating_mul(plan.edges.len().saturating_sub(1));
+    let mut volumes = allocate(n_cells)?;
+    let mut estimated = allocate(n_cells)?;
+    let events = place_into(ledger, meters, plan, &mut volumes, &mut estimated, job)?;
+    Ok(Placement { volumes, estimated, events })
+}
+
+/// [`place`], into memory that the caller owns. It returns the events.
+pub fn place_into(
     ledger: &Ledger,
     meters: &[(usize, Kind)],
     plan: &Plan,
@@ -55,14 +78,15 @@ pub fn place(
 ) -> Result<Vec<Vec<Event>>> {
     plan.clock.check(ledger)?;
     let width = plan.edges.len().saturating_sub(1);
-    require!(
-        width > 0 && plan.step > 0 && plan.edges.is_sorted_by(|a, b| a < b),
-        "the grid needs ascending edges"
-    );
-    require!(
-        volumes.len() == meters.len() * width && estimated.len() == volumes.len(),
-        "each meter needs one row"
-    );
+    require(
+        width > 0 && plan.edges.is_sorted_by(|a, b| a < b),
+        "edges",
+        "be two or more, and ascend",
+    )?;
+    require(is_time(plan.edges[0]) && is_time(plan.edges[width]), "edges", WITHIN_RANGE)?;
+    require(plan.step > 0 && is_time(plan.step), "step", "be from 1 to 2^40 seconds")?;
+    require_count("places for volumes", volumes.len(), meters.len() * width)?;
+    require_count("places for flags", estimated.len(), volumes.len())?;
     let cell = (plan.edges[width] - plan.edges[0]) / width as i64;
     let rows =
         meters.iter().zip(volumes.chunks_exact_mut(width).zip(estimated.chunks_exact_mut(width)));

@@ -1,7 +1,8 @@
 use foldhash::HashMap;
 
 use crate::Result;
-use crate::error::require;
+use crate::error::require_count;
+use crate::rows::refuse_huge;
 
 /// The top bit of a stored stamp marks a value that the source itself calls an estimate.
 const FLAG: u32 = 1 << 31;
@@ -47,6 +48,8 @@ pub struct Ledger {
 impl Ledger {
     /// Adds one value for each meter and stamp, which is 64 times a code plus the seconds after
     /// that code's time. A NaN, or a negative meter or stamp, adds nothing.
+    ///
+    /// If a value is huge, nothing at all is added, and the error gives its position as the row.
     pub fn add(
         &mut self,
         meters: &[i32],
@@ -54,12 +57,12 @@ impl Ledger {
         values: &[f64],
         estimated: Option<&[bool]>,
     ) -> Result<()> {
-        require!(
-            meters.len() == values.len()
-                && stamps.len() == values.len()
-                && estimated.is_none_or(|e| e.len() == values.len()),
-            "each value needs one meter and one stamp"
-        );
+        require_count("meters", meters.len(), values.len())?;
+        require_count("stamps", stamps.len(), values.len())?;
+        if let Some(flags) = estimated {
+            require_count("flags", flags.len(), values.len())?;
+        }
+        refuse_huge(values, 1)?;
         let above = |codes: &[i32]| {
             codes.iter().max().map_or(0, |&code| (i64::from(code) + 1).max(0) as usize)
         };

@@ -10,8 +10,8 @@ mod series;
 mod sums;
 
 pub use events::{Event, EventKind};
-pub use grid::{Kind, Plan, place};
+pub use grid::{Kind, Placement, Plan, place, place_into};
 pub use ledger::{Ledger, StampCodes};
 pub use series::{Clock, Repeats, Survey, survey};
 pub(crate) use sums::known_sum;
-pub use sums::slot_sums;
+pub use sums::{SlotSums, slot_sums};

@@ -5,6 +5,15 @@ use super::ledger::{Entry, Ledger};
 use crate::error::require;
 use crate::{Job, Result};
 
+/// What [`is_time`] asks, in the words of an error.
+pub(super) const WITHIN_RANGE: &str = "lie within 2^40 seconds of 0";
+
+/// Whether seconds are few enough for sums and small multiples of them to fit an `i64`.
+/// That leaves 34,000 years on either side.
+pub(super) fn is_time(seconds: i64) -> bool {
+    seconds.unsigned_abs() <= 1 << 40
+}
+
 /// What each stamp code means. All slices have one entry a code.
 #[derive(Debug, Clone, Copy)]
 pub struct Clock<'a> {
@@ -24,14 +33,17 @@ pub struct Clock<'a> {
 
 impl Clock<'_> {
     pub(super) fn check(&self, ledger: &Ledger) -> Result<()> {
-        let shortest =
-            self.times.len().min(self.folds.len()).min(self.summer.len()).min(self.durations.len());
-        require!(
-            shortest >= ledger.n_stamps(),
-            "the clock must explain each of {} stamps",
-            ledger.n_stamps()
-        );
-        Ok(())
+        let lengths = [self.times.len(), self.folds.len(), self.summer.len(), self.durations.len()];
+        let explained = lengths.iter().all(|&length| length >= ledger.n_stamps());
+        require(explained, "the clock", "explain each stamp of the ledger")?;
+        let sound = |&time: &i64| time == i64::MIN || is_time(time);
+        require(self.times.iter().all(sound), "the clock's times", WITHIN_RANGE)?;
+        require(
+            self.durations.iter().all(|&seconds| seconds >= 0),
+            "durations",
+            "not be negative",
+        )?;
+        require(is_time(self.rounding.0), "the rounding", WITHIN_RANGE)
     }
 }
 

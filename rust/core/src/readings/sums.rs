@@ -2,8 +2,9 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use crate::error::require;
-use crate::{Job, Result};
+use crate::error::{require, require_count};
+use crate::rows::refuse_huge;
+use crate::{Error, Job, Result};
 
 /// Adds up the terms that are not NaN, and their weights. `terms` makes both from the cells of
 /// `a` and `b`, which have one length.
@@ -29,23 +30,31 @@ pub(crate) fn known_sum<S: Simd>(
     (sums.reduce_sum(), weights.reduce_sum())
 }
 
-/// For each row and each slot, the sum of the cells that are not NaN, and that of their weights.
+/// Two sums for each row and each slot, row by row.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SlotSums {
+    /// The sum of the cells that are not NaN.
+    pub sums: Vec<f64>,
+    /// The sum of their weights.
+    pub weights: Vec<f64>,
+}
+
+/// Adds up each row's known cells by slot.
 ///
 /// Each column has a slot, numbered from 0, and a weight.
-pub fn slot_sums(
-    cells: &[f64],
-    slots: &[usize],
-    weights: &[f64],
-    job: &Job,
-) -> Result<(Vec<f64>, Vec<f64>)> {
+pub fn slot_sums(cells: &[f64], slots: &[usize], weights: &[f64], job: &Job) -> Result<SlotSums> {
     let (width, n_slots) =
         (slots.len(), slots.iter().max().map_or(0, |last| last.saturating_add(1)));
-    require!(
-        (1..=width).contains(&n_slots)
-            && weights.len() == width
-            && cells.len().is_multiple_of(width),
-        "each column needs a slot and a weight"
-    );
+    require(
+        (1..=width).contains(&n_slots),
+        "slots",
+        "be one or more, each below the number of columns",
+    )?;
+    require_count("weights", weights.len(), width)?;
+    require(weights.iter().all(|weight| weight.is_finite()), "weights", "be finite")?;
+    if !cells.len().is_multiple_of(width) {
+        return Err(Error::NotAMatrix { n_cells: cells.len(), width });
+    }
     let runs: Vec<&[usize]> = slots.chunk_by(|a, b| a == b).collect();
     let mut sums = vec![0.0; cells.len() / width * n_slots];
     let mut seen = sums.clone();
@@ -70,5 +79,9 @@ pub fn slot_sums(
             }
         });
     }
-    Ok((sums, seen))
+    // Checking the cells first would be another pass. A huge one shows in the sums.
+    if !sums.iter().all(|sum| sum.is_finite()) {
+        refuse_huge(cells, width)?;
+    }
+    Ok(SlotSums { sums, weights: seen })
 }

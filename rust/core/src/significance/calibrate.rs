@@ -3,7 +3,7 @@ use rand::RngExt;
 use super::{markov_test, timing_test};
 use crate::bicluster::{Rule, Search, Symbols};
 use crate::job::task_rng;
-use crate::{Job, Result};
+use crate::{Error, Job, Result};
 
 /// A test that gives each pattern of a search a log10 p-value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,10 +34,9 @@ pub fn smallest_rotated_p(
     seed: u64,
     job: &Job,
 ) -> Result<Vec<f64>> {
-    crate::error::require!(
-        search.rule() != Rule::Lagged(None),
-        "rotating a row keeps its patterns when lags are unbounded, so they cannot be calibrated; set max_lag"
-    );
+    if search.rule() == Rule::Lagged(None) {
+        return Err(Error::UnboundedLags);
+    }
     let (symbols, inner) = (search.symbols(), job.within_task());
     job.map(0..n_copies, |copy| {
         let mut rng = task_rng(seed, copy);

@@ -7,7 +7,7 @@ use fearless_simd::dispatch;
 
 use super::binomial::Binomial;
 use super::trials::Trials;
-use crate::bicluster::{Pattern, Rule, Search, Symbols, Tolerance};
+use crate::bicluster::{Packed, Rule, Search, Symbols, Tolerance};
 use crate::{Job, Result};
 
 /// log10 P(Binomial(n - 1, q) >= members - 1) for each pattern of the search.
@@ -18,9 +18,9 @@ pub fn markov_test(search: &Search, job: &Job) -> Result<Vec<f64>> {
     let (symbols, rule) = (search.symbols(), search.rule());
     let (chain, binomial) = (Chain::fit(symbols, job)?, Binomial::up_to(symbols.n_rows()));
     let longest_runs = (rule == Rule::Lagged(None)).then(|| longest_runs(symbols));
-    job.map_ranges(search.patterns().len(), 512, |part| {
+    job.map_ranges(search.packed().len(), 512, |part| {
         let (mut trials, mut scratch) = (Trials::default(), Vec::new());
-        let test = |pattern: &Pattern| {
+        let test = |pattern: &Packed| {
             let ln_chance = dispatch!(job.level(), _simd => {
                 if let Some(runs) = &longest_runs {
                     // A word that may stand anywhere is open to every row with room for it.
@@ -34,7 +34,7 @@ pub fn markov_test(search: &Search, job: &Job) -> Result<Vec<f64>> {
             let (members, rows) = (trials.n_members.saturating_sub(1), trials.n_rows.saturating_sub(1));
             job.check().map(|()| binomial.log10_tail(members, rows, ln_chance))
         };
-        search.patterns()[part].iter().map(test).collect()
+        search.packed()[part].iter().map(test).collect()
     })
 }
 

@@ -10,23 +10,21 @@ use super::binomial::Binomial;
 use super::trials::{Trials, span};
 use crate::bicluster::matches::{Edge, Matches};
 use crate::bicluster::planes::{self, Bits, Planes};
-use crate::bicluster::{Pattern, Rule, Search, Symbols, Tolerance};
-use crate::error::require;
+use crate::bicluster::{Packed, Rule, Search, Symbols, Tolerance};
 use crate::job::ranges;
-use crate::{Job, Result};
+use crate::{Error, Job, Result};
 
 /// log10 P(Binomial(trials, chance) >= members) for each pattern of the search.
 ///
 /// The trials are the rows with no gap on the pattern's columns, and the chance is the mean, over
 /// them, of the share of a row's gap-free rotations that match under the search's rule.
 pub fn timing_test(search: &Search, job: &Job) -> Result<Vec<f64>> {
-    require!(
-        search.rule() != Rule::Lagged(None),
-        "patterns with unbounded lags have no timing to test; use the Markov test, or set max_lag"
-    );
+    if search.rule() == Rule::Lagged(None) {
+        return Err(Error::UnboundedLags);
+    }
     let symbols = search.symbols();
     let mut by_word: HashMap<&[i8], Vec<usize>> = HashMap::new();
-    for (position, pattern) in search.patterns().iter().enumerate() {
+    for (position, pattern) in search.packed().iter().enumerate() {
         by_word.entry(search.word(pattern)).or_default().push(position);
     }
     let mut words: Vec<Word> =
@@ -48,7 +46,7 @@ pub fn timing_test(search: &Search, job: &Job) -> Result<Vec<f64>> {
         ranges(words.len(), words.len().div_ceil(n_tasks)),
         |part| dispatch!(job.level(), _simd => test.walk(&words[part], job)),
     )?;
-    let mut p_values = vec![0.0; search.patterns().len()];
+    let mut p_values = vec![0.0; search.packed().len()];
     results.into_iter().flatten().for_each(|(position, p)| p_values[position] = p);
     Ok(p_values)
 }
@@ -158,7 +156,7 @@ impl Test<'_> {
                 let mut width = 0;
                 for &position in &words[0].patterns {
                     job.check()?;
-                    let pattern = &self.search.patterns()[position];
+                    let pattern = &self.search.packed()[position];
                     if std::mem::replace(&mut width, span(self.search, pattern).len()) != width {
                         self.count(&matches, width, &mut shares);
                     }
@@ -187,7 +185,7 @@ impl Test<'_> {
     }
 
     #[inline(always)]
-    fn p_value(&self, pattern: &Pattern, shares: &Shares, trials: &mut Trials) -> f64 {
+    fn p_value(&self, pattern: &Packed, shares: &Shares, trials: &mut Trials) -> f64 {
         trials.find(self.search, pattern);
         let mut expected = shares.total;
         for (chunk, (&matching, &counted)) in shares.matching.iter().zip(&trials.rows).enumerate() {

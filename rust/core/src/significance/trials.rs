@@ -1,6 +1,6 @@
 use crate::bicluster::planes::{self, Bits};
 use crate::bicluster::search::MemberFinder;
-use crate::bicluster::{Pattern, Rule, Search};
+use crate::bicluster::{Packed, Rule, Search};
 
 /// The rows that count in a pattern's test: those with no gap on the columns that it spans.
 /// Counting the others would make the rows outside an outage look synchronised.
@@ -15,7 +15,7 @@ pub(super) struct Trials {
 
 impl Trials {
     #[inline(always)]
-    pub fn find(&mut self, search: &Search, pattern: &Pattern) {
+    pub fn find(&mut self, search: &Search, pattern: &Packed) {
         let (symbols, rule) = (search.symbols(), search.rule());
         (self.n_rows, self.n_members) = (symbols.n_rows(), pattern.n_rows as usize);
         if !symbols.has_gaps() {
@@ -37,7 +37,7 @@ impl Trials {
 
 /// The columns on which a member of the pattern could lie.
 #[inline(always)]
-pub(super) fn span(search: &Search, pattern: &Pattern) -> std::ops::Range<usize> {
+pub(super) fn span(search: &Search, pattern: &Packed) -> std::ops::Range<usize> {
     let len = pattern.len as usize;
     let starts = search.rule().starts(pattern.start as usize, len, search.symbols().n_columns());
     starts.start..starts.end + len - 1

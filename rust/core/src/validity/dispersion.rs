@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, f64x4, prelude::*};
 
 use super::Labels;
-use crate::error::require;
+use crate::error::require_count;
 use crate::job::ranges;
 use crate::{Job, Result, Rows};
 
@@ -147,12 +147,7 @@ pub fn dispersion(
     job: &Job,
 ) -> Result<Dispersion> {
     let (rows, k) = (Rows::unchecked(values, width)?, labels.sizes.len());
-    require!(
-        labels.codes.len() == rows.len(),
-        "there are {} labels for {} rows",
-        labels.codes.len(),
-        rows.len()
-    );
+    require_count("labels", labels.codes.len(), rows.len())?;
     let sums = sums_by_cluster(&rows, |row| labels.codes[row] as usize, k, job)?;
     // Checking the values first would be another pass. A wrong one shows in the sums or origins.
     if !sums.squares.iter().chain(&sums.origins).all(|value| value.abs() < 1e100) {

@@ -9,7 +9,7 @@ use crate::distance::Radius;
 use crate::distance::euclidean::{squared, transpose};
 use crate::distance::pack::{Aligned, Pack, VECTORS, load, store};
 use crate::distance::warp::Warper;
-use crate::error::require;
+use crate::error::require_count;
 use crate::job::ranges;
 use crate::{Job, Result, Rows};
 
@@ -42,7 +42,7 @@ pub fn silhouettes(
     }
     let (mut firsts, mut n_slots) = (Vec::new(), 0);
     for labels in labelings {
-        require!(labels.codes.len() == n, "there are {} labels for {n} rows", labels.codes.len());
+        require_count("labels", labels.codes.len(), n)?;
         firsts.push(n_slots);
         n_slots += labels.sizes.len();
     }

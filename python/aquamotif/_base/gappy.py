@@ -1,0 +1,62 @@
+"""Arithmetic along the rows of a matrix in which NaN is a gap."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aquamotif import _core
+from aquamotif._base.alignment import laid_out
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+def divide(sums: NDArray[Any], counts: NDArray[Any]) -> Floats:
+    """Divide, with NaN where there is nothing to divide by."""
+    out = np.full(np.broadcast_shapes(sums.shape, counts.shape), np.nan)
+    return np.divide(sums, counts, out=out, where=counts > 0)
+
+
+def slot_sums(
+    values: Floats, slots: NDArray[np.intp], weights: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Return each row's sum of known cells in each slot, and their count or the sum of their `weights`.
+
+    Each column has a slot. They are numbered from 0 without a hole.
+    """
+    each = np.ones(len(slots)) if weights is None else weights
+    sums, seen = _core.slot_sums(laid_out(values, np.float64), laid_out(slots, np.int64), each)
+    return sums.reshape(-1, slots.max() + 1), seen.reshape(-1, slots.max() + 1)
+
+
+def row_quantiles(ordered: Floats, first: NDArray[Any], end: NDArray[Any], share: float) -> Floats:
+    """Return a quantile of columns `first` to `end` of each sorted row, NaN if there are none."""
+    at = first + share * np.maximum(end - first - 1, 0)
+    rows, last = np.arange(len(ordered)), ordered.shape[1] - 1
+    low, high = (
+        ordered[rows, np.minimum(way(at), last).astype(np.intp)] for way in (np.floor, np.ceil)
+    )
+    return np.where(end > first, low + (high - low) * (at % 1), np.nan)
+
+
+def row_statistics(values: Floats) -> dict[str, Floats]:
+    """Return the mean, spread and quartiles of each row, leaving out NaN."""
+    ordered, known = np.sort(values, axis=1), ~np.isnan(values)
+    counts = known.sum(axis=1)
+    means = divide(np.where(known, values, 0).sum(axis=1), counts)
+    squares = np.square(np.where(known, values - means[:, None], 0)).sum(axis=1)
+    shares = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
+    quantiles = {
+        name: row_quantiles(ordered, 0 * counts, counts, share) for name, share in shares.items()
+    }
+    return {"mean": means, "std": np.sqrt(divide(squares, counts - 1)), **quantiles}
+
+
+def runs(flags: Flags) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+    """Return the row, the first column and the stop of each run of True, in reading order."""
+    padded = np.zeros((flags.shape[0], flags.shape[1] + 2), bool)
+    padded[:, 1:-1] = flags
+    flat = padded.ravel()
+    rows, columns = np.divmod(np.flatnonzero(flat[1:] != flat[:-1]), padded.shape[1])
+    return rows[::2], columns[::2], columns[1::2]

@@ -1,0 +1,42 @@
+"""Descriptive statistics of the readings."""
+
+import numpy as np
+import pandas as pd
+
+from aquamotif._base.gappy import Floats, divide, row_statistics
+from aquamotif.data.readings import Readings
+from aquamotif.data.steps import Step
+from aquamotif.data.totals import in_service
+
+
+def meter_statistics(block: Readings) -> pd.DataFrame:
+    """Return each meter's volume, its shares of intervals, and statistics of the measured ones."""
+    (volumes, estimated), measured = block.cells(), block.measured()
+    missing = np.isnan(volumes)
+    n_known = (~missing).sum(axis=1)
+    columns = {
+        "volume": np.where(n_known > 0, np.where(missing, 0, volumes).sum(axis=1), np.nan),
+        "measured": (~np.isnan(measured)).mean(axis=1),
+        "estimated": (estimated & ~missing).mean(axis=1),
+        "missing": missing.mean(axis=1),
+        "idle": divide((measured == 0).sum(axis=1), (~np.isnan(measured)).sum(axis=1)),
+    }
+    return pd.DataFrame(columns | row_statistics(measured), block.meters)
+
+
+def service_shares(block: Readings) -> pd.DataFrame:
+    """Return the share of the intervals that lie from each meter's first reading to its last."""
+    shares = in_service(~np.isnan(block.cells()[0])).mean(axis=1)
+    return pd.DataFrame({"in_service": shares}, block.meters)
+
+
+def count_readings(block: Readings) -> Floats:
+    """Return how many meters are measured in each interval, and how many are estimated."""
+    volumes, estimated = block.cells()
+    known = ~np.isnan(volumes)
+    return np.array([(known & ~estimated).sum(axis=0), (known & estimated).sum(axis=0)], np.float64)
+
+
+STATISTICS = Step("meter_statistics", meter_statistics)
+SERVICE_SHARES = Step("service_shares", service_shares)
+READING_COUNTS = Step("count_readings", count_readings, summed=True)

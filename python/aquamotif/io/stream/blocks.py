@@ -1,0 +1,203 @@
+"""A large source as blocks of whole meters, read by one plan."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from aquamotif import _core
+from aquamotif._base.alignment import laid_out
+from aquamotif._base.errors import InputError
+from aquamotif.data.readings import Readings
+from aquamotif.io.clock import Clock
+from aquamotif.io.options import Options
+from aquamotif.io.plan import Plan, make_plan
+from aquamotif.io.read import check_size, name_of
+from aquamotif.io.records import Records
+from aquamotif.io.stream.engines import Cluster, Threads
+from aquamotif.io.stream.pieces import Codebook, Piece, cut, scan
+
+T = TypeVar("T")
+
+BLOCK_READINGS = 12_000_000
+_MOST_REREADING = 2.5
+"""Where blocks would read the source more than so many times over, its records are regrouped."""
+
+
+class Blocks:
+    """Scans a source, sorts its meters into blocks, and decides how it is read."""
+
+    def __init__(self, source: Any, options: Options, client: Any) -> None:
+        self._engine: Any = Threads(options.n_jobs) if client is None else Cluster(client)
+        self._name = name_of(source)
+        self.records = Records(_core.Ledger(), options)
+        pieces = _pieces(source, client)
+        self._files = {
+            piece.source: _mark(piece.source) for piece in pieces if getattr(piece, "root", None)
+        }
+        holdings, layouts, counts = self._scan(pieces)
+        self._book = Codebook(self.records.stamps.stamps(), self.records.measures.unit, options)
+        self._sort(pieces, holdings, len(counts))
+        self.plan = make_plan(self.records, layouts, counts, self._survey, self._name)
+        check_size(self.plan, np.inf, self._name)
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether these blocks were on a cluster whose client has closed."""
+        return bool(self._engine.is_closed)
+
+    def _scan(self, pieces: list[Any]) -> tuple[list[pd.Series], list[Any], Any]:
+        """Return each piece's number of values by meter code, the layouts, and the values by stamp."""
+        records, holdings, counts = self.records, [], np.zeros(0, np.int64)
+        layouts: list[Any] = []
+        for found in self._engine.map(partial(scan, options=records.options), pieces, "Scanning"):
+            for meter, hint in found.meters["hint"].items():
+                records.hints.setdefault(meter, hint)
+            codes = [
+                records.meters.setdefault(meter, len(records.meters))
+                for meter in found.meters.index
+            ]
+            holdings.append(
+                pd.Series(found.meters["n_values"].to_numpy(), np.array(codes, np.int32))
+            )
+            stamps = records.learn(found.stamps)
+            counts = np.pad(counts, (0, max(stamps.max(initial=-1) + 1 - len(counts), 0)))
+            counts[stamps] += found.counts
+            records.phases += found.phases
+            records.zone = records.zone or found.zone
+            records.measures.scale(found.unit, self._name)
+            records.notes += [
+                note
+                for note in found.notes
+                if note not in records.notes and (note.kind != "layout" or len(layouts) < 3)
+            ]
+            layouts += found.layouts[: 1000 - len(layouts)]
+            for name, trouble in found.troubles.items():
+                records.troubles[name] = (
+                    records.troubles[name] + trouble if name in records.troubles else trouble
+                )
+        records.report_troubles()
+        return holdings, layouts, counts
+
+    def _sort(self, pieces: list[Any], holdings: list[pd.Series], n_stamps: int) -> None:
+        """Cut the meters into blocks in their order of appearance, so that a sorted file is not regrouped."""
+        sizes = np.zeros(len(self.records.meters))
+        for own in holdings:
+            sizes[own.index] += own.to_numpy()
+        # A meter takes a whole row of the grid, however few its values.
+        load = np.maximum(sizes, min(n_stamps, sizes.max(initial=1))).cumsum()
+        blocks = np.unique(np.maximum(load - 1, 0) // BLOCK_READINGS, return_inverse=True)[1]
+        ids = pd.Index(list(self.records.meters))
+        self._firsts = np.searchsorted(blocks, np.arange(blocks.max(initial=-1) + 2))
+        self._meters = [
+            ids[first:end] for first, end in zip(self._firsts, self._firsts[1:], strict=False)
+        ]
+        needed: list[list[int]] = [[] for _ in self._meters]
+        for number, own in enumerate(holdings):
+            for block in np.unique(blocks[own.index]):
+                needed[block].append(number)
+        per_piece = [own.sum() for own in holdings]
+        self.regrouped = sum(
+            per_piece[number] for numbers in needed for number in numbers
+        ) > _MOST_REREADING * sum(per_piece)
+        self._stores: list[Any] = [[pieces[number] for number in numbers] for numbers in needed]
+        if self.regrouped:
+            homes = pd.DataFrame(
+                {"block": blocks, "code": np.arange(len(ids)) - self._firsts[blocks]}, ids
+            )
+            self._stores = self._engine.regroup(
+                pieces, self._book, [homes.iloc[own.index] for own in holdings], len(self._meters)
+            )
+
+    def _run(self, tasks: dict[int, Callable[..., T]], label: str) -> Iterator[T]:
+        """Call each block's task with its ledger."""
+        if changed := [file for file, mark in self._files.items() if _mark(file) != mark]:
+            raise has_changed(changed[0])
+        items = [
+            [partial(_with_ledger, task, self._book, self._meters[block]), self._stores[block]]
+            for block, task in tasks.items()
+        ]
+        return iter(self._engine.map(_call, items, label))
+
+    def _survey(self, codes: Any, clock: Clock) -> dict[str, Any]:
+        tasks = {
+            block: partial(_survey, len(meters), clock) for block, meters in enumerate(self._meters)
+        }
+        parts = list(self._run(dict(tasks), "Surveying"))
+        return {name: np.concatenate([part[name] for part in parts])[codes] for name in parts[0]}
+
+    def map(self, step: Callable[[Readings], T], meters: pd.Index, role: str) -> Iterator[T]:
+        """Yield what a step makes of each block's readings of some meters."""
+        chosen = self.plan.meters.loc[meters]
+        blocks = np.searchsorted(self._firsts, chosen["code"], side="right") - 1
+        tasks = {
+            block: partial(
+                _place,
+                step,
+                replace(self.plan, meters=own.assign(code=own["code"] - self._firsts[block])),
+                role,
+            )
+            for block, own in chosen.groupby(blocks)
+        }
+        return self._run(dict(tasks), "Summarising")
+
+
+def has_changed(name: object) -> InputError:
+    return InputError(f"{name} has changed since it was summarised; summarise it again")
+
+
+def _pieces(source: Any, client: Any) -> list[Any]:
+    if not hasattr(source, "to_delayed"):
+        return cut(source)
+    import dask
+
+    parts = [dask.delayed(Piece, pure=False)(part) for part in source.to_delayed()]
+    return client.compute(parts) if client else [_LazyPiece(part) for part in parts]
+
+
+class _LazyPiece:
+    """A partition of a Dask DataFrame, for a machine with no cluster."""
+
+    def __init__(self, delayed: Any) -> None:
+        self._delayed = delayed
+
+    def read(self, records: Records) -> Any:
+        return self._delayed.compute(scheduler="synchronous").read(records)
+
+    part = (0, 1)
+
+
+def _mark(file: Any) -> tuple[int, int] | None:
+    return (file.stat().st_size, file.stat().st_mtime_ns) if file.exists() else None
+
+
+def _call(item: list[Any]) -> Any:
+    return item[0](item[1])
+
+
+def _with_ledger(
+    task: Callable[[_core.Ledger], T], book: Codebook, meters: pd.Index, store: Any
+) -> T:
+    ledger = _core.Ledger()
+    if isinstance(store, list):
+        for piece in store:
+            book.read(piece, dict(zip(meters, range(len(meters)), strict=True)), ledger)
+    else:
+        for records in [store.sort_values("order")] if isinstance(store, pd.DataFrame) else store():
+            ledger.add(
+                *(laid_out(records[name]) for name in ("meter", "stamp", "value", "estimated"))
+            )
+    return task(ledger)
+
+
+def _survey(n_meters: int, clock: Clock, ledger: _core.Ledger) -> dict[str, Any]:
+    return ledger.survey(np.arange(n_meters), clock, 1)
+
+
+def _place(step: Callable[[Readings], T], plan: Plan, role: str, ledger: _core.Ledger) -> T:
+    readings = plan.place(ledger, plan.meters, 1)
+    readings.role = role
+    return step(readings)

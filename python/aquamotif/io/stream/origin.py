@@ -1,0 +1,97 @@
+"""The way from a summary back to its readings, and the proof that they are still the same.
+
+The proof rests on the values and not on the files, so a source may be copied back or touched.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from xxhash import xxh3_64_intdigest
+
+from aquamotif._base.errors import SourceGone
+from aquamotif.data.duplicates import FINGERPRINTS
+from aquamotif.data.readings import Readings
+from aquamotif.data.steps import Step, run_steps
+from aquamotif.io.options import Options
+from aquamotif.io.read import name_of
+from aquamotif.io.stream.blocks import Blocks, has_changed
+
+T = TypeVar("T")
+
+_ROUNDING = 1e-12
+"""By how much a mean may differ between two processors. It still tells 32-bit checksums apart."""
+
+
+def _checksums(block: Readings) -> pd.DataFrame:
+    volumes, estimated = block.cells()
+    # The bits of a NaN differ between processors.
+    cells = np.where(np.isnan(volumes), -1.0, volumes)
+    checksums = [
+        xxh3_64_intdigest(row.data, xxh3_64_intdigest(flags.data)) & 0xFFFF_FFFF
+        for row, flags in zip(cells, estimated, strict=True)
+    ]
+    return pd.DataFrame({"checksum": checksums}, block.meters)
+
+
+CHECKSUMS = Step("checksums", _checksums)
+
+
+@dataclass
+class Origin:
+    """The way back to the readings, which a summary shares with all that is made from it."""
+
+    paths: list[str]
+    """Empty if the source was in memory."""
+    options: dict[str, Any]
+    first_time: int
+    """The start of the source's grid, in seconds since 1970."""
+    witness: pd.DataFrame
+    """What `CHECKSUMS` gave for the source; in a summary of format 1, what `FINGERPRINTS` gave."""
+    blocks: Blocks | None = None
+    frame: Any = None
+    """A source in memory, for when its cluster has closed."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy in another process opens the source for itself."""
+        return vars(self) | {"blocks": None, "frame": None}
+
+    def map(self, task: Callable[[Readings], T], meters: pd.Index, role: str) -> Iterator[T]:
+        """Yield what a task makes of each block, once that is seen to be as it was."""
+        blocks = self._open()
+        name = name_of(self.paths)
+        if (
+            blocks.plan.edges[0] != self.first_time
+            or not meters.isin(blocks.plan.meters.index).all()
+        ):
+            raise has_changed(name)
+        witness = FINGERPRINTS if "mean" in self.witness else CHECKSUMS
+        for results in blocks.map(partial(each_block, [witness, task]), meters, role):
+            for seen, result in results:
+                expected = self.witness.loc[seen.index]
+                if not np.allclose(seen, expected, rtol=_ROUNDING, atol=0, equal_nan=True):
+                    raise has_changed(name)
+                yield result
+
+    def _open(self) -> Blocks:
+        if self.blocks is not None and not self.blocks.is_closed:
+            return self.blocks
+        source = self.frame
+        if self.paths and all(Path(path).exists() for path in self.paths):
+            source = self.paths
+        if source is None:
+            raise SourceGone(
+                "this needs the readings, which the saved summary does not hold; "
+                "summarise the source again"
+            )
+        self.blocks = Blocks(source, Options(**self.options), None)
+        return self.blocks
+
+
+def each_block(tasks: list[Any], readings: Readings) -> list[list[Any]]:
+    """Return the result of each task for each of the small blocks that a large one is cut into."""
+    return [run_steps(tasks, block) for block in readings.blocks()]

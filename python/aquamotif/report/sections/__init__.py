@@ -1,1 +1,0 @@
-"""A module for each study's part of the report."""

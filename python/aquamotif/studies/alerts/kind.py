@@ -1,0 +1,86 @@
+"""What a kind of alert says about itself."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from aquamotif.data import periods, wording
+from aquamotif.data.readings import MeterData
+from aquamotif.studies.alerts.volumes import Volumes
+
+Thresholds = Mapping[str, Any]
+"""A number for each threshold of all kinds, or None where the default depends on the readings."""
+
+
+class Urgency(IntEnum):
+    LOSING = 0
+    """Water is lost."""
+    WRONG = 1
+    """Water is not recorded."""
+    NOTICE = 2
+
+
+class Stretch(NamedTuple):
+    """What a rule finds in a block. Rates are in the readings' unit an hour."""
+
+    row: int
+    start: int
+    """The first interval."""
+    end: int
+    """The one past the last."""
+    ongoing: bool
+    rate: float = np.nan
+    volume: float = np.nan
+
+
+class Notice(NamedTuple):
+    """An alert that rests on the notes or on other results, and not on a stretch of volumes."""
+
+    meter: str
+    start: pd.Timestamp
+    end: pd.Timestamp
+    reason: str
+    volume: float = np.nan
+
+
+class Evidence(NamedTuple):
+    """What notices are drawn from."""
+
+    readings: MeterData
+    segments: Any
+    """As `meter_alerts` takes them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlertKind:
+    """One row of the table of kinds. It has a `rule` with its `reason`, or else `notices`."""
+
+    name: str
+    noun: str
+    """Completes "3 meters raised an alert for ..."."""
+    urgency: Urgency
+    thresholds: Mapping[str, float | None] = field(default_factory=dict)
+    """The keywords of `meter_alerts` that its rule reads, with their defaults."""
+    rule: Callable[[Volumes, Thresholds], Iterable[Stretch]] | None = None
+    reason: Callable[[Any, str | None], str] | None = None
+    """Words for one row of alerts, given the readings' unit."""
+    notices: Callable[[Evidence], Iterable[Notice]] | None = None
+    method: Callable[[Thresholds, MeterData], str] | None = None
+    """The report's sentence on how it is found."""
+    for_zones: bool = True
+    shows_in_volumes: bool = True
+    """Whether it is drawn, and is worth a visit even when it is over."""
+    explains: str | None = None
+    """A kind whose alert is dropped where one of this kind lasts for most of it."""
+
+
+def length_of(alert: Any) -> str:
+    """Say how long a row of alerts lasts."""
+    hours = (alert.end - alert.start) / periods.HOUR
+    if hours >= 48:
+        return wording.plural(round(hours / 24), "day")
+    return wording.plural(max(round(hours), 1), "hour")

@@ -1,0 +1,226 @@
+"""Groups of meters paired with the periods in which they use most (the Quinta do Lago paper, 4.5)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from aquamotif._base.checks import check_count, check_counts
+from aquamotif.bicluster import Coclustering
+from aquamotif.cluster import knee
+from aquamotif.cluster.centres import Floats
+from aquamotif.data import periods, wording
+from aquamotif.data.readings import MeterData
+from aquamotif.metrics import calinski_harabasz_score, silhouette_scores
+from aquamotif.preprocessing import Discretizer
+from aquamotif.studies.grouping import choosing
+from aquamotif.studies.grouping.model import Grouping
+from aquamotif.studies.grouping.pipeline import Groups, Recipe, Rows, Solution, fit
+from aquamotif.studies.means import at_least, covered_means
+from aquamotif.studies.result import require_enough
+
+_MIN_PERIODS = 8
+_PAPER_NS = 2, 3, 4, 5, 10, 15, 20, 25, 30
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Coclusters(Grouping):
+    """The result of `coclusters`. Its `members` are the symbols, with -1 for a gap."""
+
+    noun: ClassVar[str] = "cocluster"
+    _needs: ClassVar[tuple[str, ...]] = ("period", "scaling")
+    period_labels: pd.Series
+    """Each period's cocluster; NA if no meter used water in it, or no meter is in its cocluster."""
+    errors: pd.DataFrame
+    """The size and Virtual Error of each cocluster of each N, ranked by meters plus periods."""
+
+    @property
+    def reordered(self) -> pd.DataFrame:
+        """The symbols, with the rows and the columns of each cocluster together."""
+        rows, columns = (
+            labels.dropna().sort_values(kind="stable").index
+            for labels in (self.labels, self.period_labels)
+        )
+        return self.members.loc[rows, columns]
+
+    def _prepare(self, readings: MeterData) -> tuple[pd.DataFrame, pd.Series]:
+        symbols, reasons = _symbols(
+            readings, self.settings["period"], self.settings["scaling"], self.centres.columns
+        )
+        return _filled(symbols), reasons
+
+    def findings(self) -> list[str]:
+        first = (
+            f"The meters and the {wording.several(self.settings['period'])} pair up into "
+            f"{wording.plural(len(self.groups), 'cocluster')}."
+        )
+        each = [
+            f"Cocluster {row.Index} ({wording.plural(row.size, 'meter')}): {row.description}."
+            for row in self.groups.itertuples()
+        ]
+        return [first, *each, *self._left_over("meter")]
+
+
+def _symbols(
+    readings: MeterData, period: Any, scaling: str, columns: pd.DatetimeIndex | None = None
+) -> tuple[pd.DataFrame, pd.Series]:
+    means, reasons = covered_means(readings, period, scaling, 0.5, columns)
+    symbols = Discretizer().fit_transform(means) if len(means) else means
+    idle = ~(symbols > 0).any(axis=1)
+    return symbols[~idle], pd.Series(
+        "its use never varies", symbols.index[idle], dtype=object
+    ).combine_first(reasons)
+
+
+def _filled(symbols: pd.DataFrame) -> pd.DataFrame:
+    cells, known = symbols.to_numpy(np.float32), symbols.to_numpy() >= 0
+    means = (cells * known).sum(axis=1, keepdims=True) / known.sum(
+        axis=1, keepdims=True, dtype=np.float32
+    )
+    return pd.DataFrame(np.where(known, cells, means), symbols.index, symbols.columns, copy=False)
+
+
+def coclusters(
+    readings: MeterData,
+    *,
+    period: Any = None,
+    ns: Iterable[int] = (2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30),
+    n_coclusters: int | None = None,
+    preset: str | None = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> Coclusters:
+    """Cocluster the meters' symbols for each N, and compare by Virtual Error and area.
+
+    Past 2,000 meters a sample is coclustered. The rest, and any new meter, join the cocluster whose
+    mean row is nearest.
+
+    Parameters
+    ----------
+    readings : Readings
+    period : {"day", "week", "month"}, optional
+        By default days, or the readings' own interval if that is longer.
+    ns : iterable of int
+    n_coclusters : int, optional
+        By default it is chosen by the groups of meters, as in `daily_patterns`.
+    preset : {"paper"}, optional
+        The paper's scaling, meters and Ns, Dhillon's number of vectors, no sample, and the N at
+        the knee of the Virtual Error.
+    random_state, n_jobs : int
+
+    Returns
+    -------
+    Coclusters
+    """
+    recipe = _Coclustering(
+        readings=readings,
+        preset=preset,
+        seed=random_state,
+        period=period,
+        ns=ns,
+        n_coclusters=n_coclusters,
+    )
+    return fit(recipe, n_jobs)
+
+
+@dataclass(kw_only=True)
+class _Coclustering(Recipe[Coclusters]):
+    result = Coclusters
+    least_rows = 8
+    most_rows = 2000
+    # A cocluster is no ball around a centre, so a member's nearest one may be another.
+    keeps_labels = True
+
+    period: Any
+    ns: Iterable[int]
+    n_coclusters: int | None
+
+    def rows(self) -> Rows:
+        interval = (
+            at_least(periods.DAY, self.readings)
+            if self.period is None
+            else periods.as_interval(self.period)
+        )
+        self._period = periods.in_words(interval)
+        self._scaling = "paper" if self.paper else "capped"
+        self._symbols, reasons = _symbols(self.readings, interval, self._scaling)
+        require_enough(self._symbols.shape[1], _MIN_PERIODS, wording.several(self._period))
+        return Rows(_filled(self._symbols), reasons)
+
+    def _fit(self, n: int, symbols: pd.DataFrame) -> Coclustering:
+        n_components = None if self.paper else max(min(n - 1, 8), 1)
+        return Coclustering(n, n_components=n_components, random_state=self.seed).fit(
+            symbols.to_numpy()
+        )
+
+    def cluster(self, sample: pd.DataFrame, distances: Floats | None) -> Solution:
+        points = sample.to_numpy()
+        tried = check_counts("ns", _PAPER_NS if self.paper else self.ns)
+        asked = 2 if self.n_coclusters is None else check_count("n_coclusters", self.n_coclusters)
+        ns = sorted({asked, *(n for n in tried if n <= min(points.shape))})
+        symbols = self._symbols.loc[sample.index]
+        fits = {n: self._fit(n, symbols) for n in ns}
+        labelings = {n: own.row_labels_ for n, own in fits.items()}
+
+        errors = pd.concat({n: own.coclusters_ for n, own in fits.items()}, names=["n", "rank"])
+        self._errors = errors.rename(lambda rank: rank + 1, level="rank")
+        scores = errors[errors["area"] > 0].groupby("n")[["virtual_error", "area"]].median()
+        scores = scores.reindex(pd.Index(ns, name="n"))
+        scores["silhouette"] = silhouette_scores(points, labelings.values())
+        scores["calinski_harabasz"] = [
+            calinski_harabasz_score(points, labels) for labels in labelings.values()
+        ]
+
+        def is_apart(n: int) -> bool:
+            return choosing.all_apart(points, labelings[n])
+
+        by_knee = knee(ns, scores["virtual_error"]) if self.paper else None
+        n = int(
+            self.n_coclusters
+            or by_knee
+            or choosing.best_solution(scores, labelings, is_apart, slack=0)
+        )
+        self._chosen = fits[n]
+        self._used, labels = np.unique(labelings[n], return_inverse=True)
+        settings = {"period": self._period, "scaling": self._scaling, "n": n}
+        return Solution(labels=labels, scores=scores, chosen=n, settings=settings)
+
+    def _period_labels(self, groups: Groups) -> pd.Series:
+        labels = pd.Series(self._chosen.column_labels_, self._symbols.columns, name="cocluster")
+        return labels.map(groups.numbers.set_axis(self._used)).astype("Int64")
+
+    def describe(self, groups: Groups) -> pd.DataFrame:
+        own = self._chosen.coclusters_.loc[self._used].set_axis(groups.numbers.to_numpy())
+        labels = self._period_labels(groups)
+        words = [
+            _describe(labels.index[labels.eq(group).fillna(False)], self._period)
+            for group in own.index
+        ]
+        columns = {
+            "n_periods": own["n_columns"],
+            "virtual_error": own["virtual_error"],
+            "description": words,
+        }
+        return pd.DataFrame(columns)
+
+    def own_fields(self, groups: Groups) -> dict[str, Any]:
+        return {
+            "members": self._symbols,
+            "period_labels": self._period_labels(groups),
+            "errors": self._errors,
+        }
+
+
+def _describe(times: pd.DatetimeIndex, period: str) -> str:
+    if not len(times):
+        return f"no {period} is theirs above all"
+    text = f"highest on {wording.plural(len(times), period)}"
+    if (
+        period == "day"
+        and len(times) >= 8
+        and (weekend := np.mean(times.day_of_week >= 5)) in (0, 1)
+    ):
+        return f"{text}, all {'at weekends' if weekend else 'from Monday to Friday'}"
+    return f"{text} between {wording.date(times[0])} and {wording.date(times[-1])}"

@@ -1,0 +1,82 @@
+"""The report's section on what was read, repaired and set aside."""
+
+from typing import Any
+
+import pandas as pd
+
+from aquamotif._base.document import Heading, Picture, Plot, Section, Table, Text
+from aquamotif.data import periods, wording
+from aquamotif.data.duplicates import FINGERPRINTS
+from aquamotif.data.readings import MeterData
+from aquamotif.data.statistics import READING_COUNTS, STATISTICS
+from aquamotif.data.steps import Step
+from aquamotif.preprocessing import describe
+from aquamotif.preprocessing.gaps import MAX_GAP
+
+FILE = "notes.csv"
+NEEDS: list[Step[Any]] = [STATISTICS, FINGERPRINTS, READING_COUNTS]
+
+_REPAIRS = {
+    "backflow": "water flowed back; the interval is missing",
+    "conflict": "different values came under one time",
+    "duplicate": "the series repeats another meter's; it is kept",
+    "fault_code": "the value is a logger's code for a fault; the interval is missing",
+    "fixed_clock": "the meter's clock ignores summer time; its times are corrected",
+    "glitch": "the register jumped and came back; those readings are set aside",
+    "no_readings": "the meter has no readings",
+    "offline": "the register showed 0 while offline; those readings are set aside",
+    "repeat": "the same row came twice; it counts once",
+    "rollover": "the register began again at 0; the volume is carried over",
+    "swap": "the register moved for good; the interval is missing",
+}
+
+
+def make_section(readings: MeterData, left_out: pd.Series) -> Section:
+    meters, notes = describe(readings), readings.notes
+    measured, estimated, missing = meters[["measured", "estimated", "missing"]].mean()
+    noun = "zone" if readings.role == "zone" else "meter"
+    finding = (
+        f"{wording.plural(len(readings), noun)} recorded "
+        f"{wording.volume(meters['volume'].sum(), readings.unit)}. "
+        f"{measured:.1%} of the "
+        "intervals "
+        f"were measured, {estimated:.1%} estimated and {missing:.1%} missing."
+    )
+    part = Section(
+        blocks=[Text(finding)],
+        findings=[finding],
+        tables={FILE: notes},
+        by_meter=meters.join(left_out) if len(left_out) else meters,
+    )
+    part.blocks += [
+        Text(f"Left out of the studies: {wording.plural(n, noun)}, because {why}.")
+        for why, n in left_out.value_counts().items()
+    ]
+    about = [
+        f"{note[0].upper()}{note[1:]}." for note in notes.loc[notes["meter"].isna(), "note"][:12]
+    ]
+    part.blocks += [Text(" ".join(about))] * bool(about)
+    caption = (
+        "How much of the data was measured. Estimated volume counts in totals, but never as "
+        "an observed shape."
+    )
+    part.blocks.append(Picture(caption, [Plot("availability", readings)], 2.2))
+    repairs = notes.dropna(subset="meter")
+    if len(repairs):
+        kinds = repairs.groupby("kind").agg(meters=("meter", "nunique"), readings=("count", "sum"))
+        kinds.insert(0, "what happened, and what was done", pd.Series(_REPAIRS))
+        ranked = repairs.sort_values("amount", ascending=False, kind="stable")
+        part.blocks += [
+            Heading("Repaired and set aside"),
+            Table(kinds),
+            Table(ranked[["meter", "kind", "start", "note"]], FILE),
+        ]
+    else:
+        part.blocks.append(Text("No reading needed repair."))
+    longest_gap = periods.in_words(periods.as_interval(MAX_GAP))
+    part.method = (
+        "A register's rise is shared among the intervals that it spans, and counts as estimated where "
+        f"readings were missed. Other gaps of up to {longest_gap} are interpolated, and "
+        "longer ones stay missing."
+    )
+    return part

@@ -1,0 +1,116 @@
+"""The kinds of day, of the total or of each zone."""
+
+from typing import Any
+
+import pandas as pd
+
+from aquamotif._base.document import Block, Heading, Picture, Plot, Section, Table, Text
+from aquamotif.data import wording
+from aquamotif.studies.days.study import DailyPatterns
+from aquamotif.studies.declaration import Context
+
+_MOST_DRAWN = 12
+
+
+def make_section(studies: dict[str, DailyPatterns], context: Context) -> Section:
+    blocks: list[Block] = [
+        Text("Days are sorted by the shape of their use over the hours, whatever its amount.")
+    ]
+    for name, study in list(studies.items())[:_MOST_DRAWN]:
+        blocks += [Heading(name)] * (len(studies) > 1) + _blocks(study, len(studies) == 1)
+    blocks += [Text(f"The other {len(studies) - _MOST_DRAWN:,} zones are in the tables alone.")] * (
+        len(studies) > _MOST_DRAWN
+    )
+    first = next(iter(studies.values()))
+    findings = first.findings()[:1]
+    if len(studies) > 1:
+        counts = pd.Series([len(study.groups) for study in studies.values()])
+        by_type = sum(study.crosstab().strength == "strongly" for study in studies.values())
+        span = f"{counts.min()}" + f" to {counts.max()}" * bool(counts.max() > counts.min())
+        findings = [
+            f"The zones have {span} kinds of day each. In {by_type} of {len(studies)} "
+            "they are strongly tied to working days and days off."
+        ]
+    tables = {
+        "days.csv": pd.concat(
+            {name: s.table.join(s.days) for name, s in studies.items()}, names=["series"]
+        ),
+        "day_patterns.csv": pd.concat(
+            {name: s.groups.join(s.curves.add_prefix("hour_")) for name, s in studies.items()},
+            names=["series"],
+        ),
+    }
+    country = first.settings["country"]
+    method = (
+        "Each day is divided by its mean. k-means, Ward and spectral clustering are "
+        "compared over K by silhouette and "
+        "Calinski\u2013Harabasz. Days off are "
+        f"{f'the weekends and holidays of {country}' if country else 'Saturdays and Sundays'}."
+    )
+    files: dict[str, Any] = {"day_patterns.json": first.save} if len(studies) == 1 else {}
+    return Section(
+        blocks=blocks,
+        findings=findings,
+        method=method,
+        tables=tables,
+        files=files,
+        summary={name: study.summary() for name, study in studies.items()},
+    )
+
+
+def _blocks(study: DailyPatterns, in_full: bool) -> list[Block]:
+    findings, types, seasons = (
+        study.findings(),
+        study.crosstab("day_type"),
+        study.crosstab("season"),
+    )
+    strengths = (
+        f" Cramér's V is {types.cramers_v:.2f} for the day type and {seasons.cramers_v:.2f} "
+        "for the season."
+    )
+    table = study.groups[["description", "size", "daily_volume", "peak_factor"]].join(
+        [types.counts, seasons.counts.add_prefix("in ")]
+    )
+    table = table.rename(
+        columns={
+            "size": "days",
+            "daily_volume": f"{wording.unit_name(study.settings['unit'])} a day",
+        }
+    )
+    n_years = study.labels.index.year.nunique()
+    blocks: list[Block] = [
+        Text(
+            " ".join(
+                [
+                    findings[0] + strengths * ("nan" not in strengths),
+                    *findings[1 + len(study.groups) :],
+                ]
+            )
+        ),
+        Picture(
+            "Each kind's mean day, in real units and as multipliers. The bands hold 80% of its days.",
+            [Plot("day_curves", study, relative) for relative in (False, True)],
+            2.7,
+        ),
+        Picture(
+            "When each kind occurs.",
+            [Plot("calendar", study)],
+            max(0.5 + 0.95 * min(n_years, 10), 0.25 * len(table) + 0.6),
+        ),
+        Table(table.rename_axis("pattern"), "day_patterns.csv"),
+    ]
+    plots = [
+        Plot("seasonal_curves", study),
+        *(Plot("scores", study, index) for index in ("silhouette", "calinski_harabasz")),
+    ]
+    return (
+        blocks
+        + [
+            Picture(
+                "The mean day of each season, and the indices by which the number of kinds was chosen.",
+                plots,
+                2.5,
+            )
+        ]
+        * in_full
+    )

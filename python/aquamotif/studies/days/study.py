@@ -1,0 +1,290 @@
+"""Which kinds of day a zone has (the Shanghai paper)."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from aquamotif._base.checks import check_choice, check_counts
+from aquamotif._base.errors import InputError, TooLittleData
+from aquamotif._base.gappy import divide
+from aquamotif.cluster import Agglomerative, KMeans, Spectral, sweep
+from aquamotif.cluster.centres import Floats
+from aquamotif.data import periods, wording
+from aquamotif.data.readings import MeterData, Readings
+from aquamotif.preprocessing import fill_gaps
+from aquamotif.preprocessing.profiles import week_step
+from aquamotif.preprocessing.scaling import scale_rows
+from aquamotif.studies.calendars import Association, associate, calendar
+from aquamotif.studies.days.describing import describe_days
+from aquamotif.studies.grouping import choosing
+from aquamotif.studies.grouping.model import Grouping
+from aquamotif.studies.grouping.pipeline import Groups, Recipe, Rows, Solution, fit
+
+METHODS = ("kmeans", "ward", "spectral")
+_PAPER_KS = range(2, 11)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class DailyPatterns(Grouping):
+    """The result of `daily_patterns`. Its tables have the local dates as rows and the hours as columns."""
+
+    noun: ClassVar[str] = "pattern"
+    _needs: ClassVar[tuple[str, ...]] = ("meter", "scaling", "unit")
+    volumes: pd.DataFrame
+    """The days of `members`, in the readings' unit."""
+    days: pd.DataFrame
+    """Every day's `volume`, `day_type` and `season`, those that were set aside too."""
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """Each pattern's mean volume in each hour."""
+        return self.volumes.groupby(self.labels).mean().reindex(self.groups.index)
+
+    @property
+    def multipliers(self) -> pd.DataFrame:
+        """The curves over their own means."""
+        return self.curves.div(self.curves.mean(axis=1), axis=0)
+
+    @property
+    def seasonal_curves(self) -> pd.DataFrame:
+        return self.volumes.groupby(self.days["season"], sort=False).mean()
+
+    def bands(
+        self, percentiles: Sequence[float] = (10, 50, 90), relative: bool = False
+    ) -> pd.DataFrame:
+        """Return percentiles of each pattern's days, in real units or each over its own mean."""
+        days = self.volumes.div(self.volumes.mean(axis=1), axis=0) if relative else self.volumes
+        bands = {share: days.groupby(self.labels).quantile(share / 100) for share in percentiles}
+        return pd.concat(bands, names=["percentile"]).swaplevel().sort_index()
+
+    def crosstab(self, labels: str | pd.Series = "day_type") -> Association:
+        """Count each pattern's days by ``"day_type"``, by ``"season"``, or by any Series of the user's.
+
+        That is indexed by date or by time; numbers are averaged over each day and cut at their quartiles.
+        """
+        if isinstance(labels, str):
+            check_choice("labels", labels, ("day_type", "season"))
+            return associate(self.labels, self.days[labels])
+        try:
+            dates = pd.DatetimeIndex(labels.index).tz_localize(None).normalize()
+        except (AttributeError, TypeError, ValueError):
+            raise InputError("labels must be a Series indexed by date") from None
+        numeric = pd.api.types.is_numeric_dtype(labels) and not pd.api.types.is_bool_dtype(labels)
+        daily = labels.groupby(dates).agg("mean" if numeric else "first").reindex(self.labels.index)
+        if daily.isna().all():
+            raise InputError("the labels have none of the study's dates")
+        return associate(self.labels, daily)
+
+    def _prepare(self, readings: MeterData) -> tuple[pd.DataFrame, pd.Series]:
+        meter = readings.meters[0] if len(readings) == 1 else self.settings["meter"]
+        volumes, reasons, _ = day_curves(readings, meter)
+        if not volumes.columns.equals(self.centres.columns):
+            raise InputError(
+                f"the patterns have {self.centres.shape[1]} values a day, and these "
+                f"readings {volumes.shape[1]}"
+            )
+        if self.settings["scaling"] is None and readings.unit != self.settings["unit"]:
+            raise InputError(
+                f"the patterns are in {self.settings['unit']}, and these readings in "
+                f"{readings.unit}; use to_unit"
+            )
+        return _scaled(volumes, self.settings["scaling"]), reasons
+
+    def findings(self) -> list[str]:
+        count, silhouette = (
+            len(self.groups),
+            self.scores.loc[self.scores["chosen"], "silhouette"].iloc[0],
+        )
+        if count == 1:
+            return ["All days have one shape.", *self._left_over("day")]
+        types, seasons = self.crosstab("day_type"), self.crosstab("season")
+        first = (
+            f"There are {count} kinds of "
+            f"day{', though they shade into each other' * bool(silhouette < 0.25)}. They "
+            "are "
+            f"{types.strength} tied to working days and days off, and {seasons.strength} to the season."
+        )
+        each = [
+            f"Pattern {row.Index} ({wording.plural(row.size, 'day')}): {row.description}."
+            for row in self.groups.itertuples()
+        ]
+        return [first, *each, *self._left_over("day")]
+
+
+def day_curves(readings: MeterData, meter: str | None) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
+    """Return the whole days of one meter or of the total, why each other is set aside, and all days' volumes."""
+    step = week_step(readings)
+    if step > 6 * 3600:
+        raise TooLittleData(
+            "this needs a reading every six hours or oftener, not every "
+            f"{periods.in_words(readings.interval)}"
+        )
+    tally = (readings if meter is None else readings.select(meter)).tally()[1]
+    volumes, flags = tally.settle()
+    series = Readings(
+        pd.DataFrame(volumes, ["total"], readings.times), flags, interval=readings.interval
+    )
+    filled = fill_gaps(series).volumes.to_numpy()[0]
+    guessed = np.where(np.isnan(volumes), 1, divide(tally.n_guessed, tally.n_terms))[0]
+
+    days, dates = pd.factorize(readings.times.tz_localize(None).normalize())
+    dates, per_day = dates.rename("date"), 86_400 // step
+    slots = days * per_day + periods.seconds_into_week(readings.times) % 86_400 // step
+    curves = np.bincount(slots, filled, len(dates) * per_day).reshape(-1, per_day)
+    lengths = np.bincount(days, np.diff(periods.to_seconds(readings.edges)))
+    at_edge = np.isin(np.arange(len(dates)), (0, len(dates) - 1))
+    faults = {
+        "it is only partly in the readings": at_edge & (lengths < 86_400),
+        "the clocks change": lengths != 86_400,
+        "it has a gap": np.isnan(curves).any(axis=1),
+        "it is mostly estimated": np.bincount(days, guessed) > np.bincount(days) / 2,
+        "no water was used": curves.sum(axis=1) == 0,
+    }
+    reasons = pd.Series(np.select(list(faults.values()), list(faults), ""), dates, dtype=object)
+    totals = series.resample("day").volumes.iloc[0].set_axis(dates).rename("volume")
+    hours = pd.Index(np.arange(per_day) * step // 3600, name="hour")
+    return pd.DataFrame(curves, dates, hours)[reasons == ""], reasons[reasons != ""], totals
+
+
+def _scaled(volumes: pd.DataFrame, scaling: str | None) -> pd.DataFrame:
+    if scaling is None or volumes.empty:
+        return volumes
+    return pd.DataFrame(scale_rows(volumes.to_numpy(), scaling), volumes.index, volumes.columns)
+
+
+def daily_patterns(
+    readings: MeterData,
+    country: str | None = None,
+    *,
+    meter: str | None = None,
+    scaling: str | None = "mean",
+    ks: Iterable[int] = range(2, 9),
+    method: str | None = None,
+    n_patterns: int | None = None,
+    hemisphere: str | None = None,
+    seasons: Mapping[int, str] | None = None,
+    weekend: Sequence[int] | None = None,
+    preset: str | None = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> DailyPatterns:
+    """Sort the days of a zone's total, or of one meter, into kinds by their hourly curves.
+
+    k-means, Ward and spectral clustering are compared over K by silhouette and Calinski-Harabasz.
+    Days with a clock change or a gap are set aside, and so are the few that are like no other.
+
+    Parameters
+    ----------
+    readings : Readings
+    country : str, optional
+        A code such as ``"IT"`` or ``"ES-VC"``, for holidays, weekends and the hemisphere.
+    meter : str, optional
+        By default all meters are added up.
+    scaling : {"mean", "minmax", "zscore", None}
+        How each day is scaled before it is compared.
+    ks : iterable of int
+    method : {"kmeans", "ward", "spectral"}, optional
+    n_patterns : int, optional
+        These two override the automatic choice.
+    hemisphere : {"north", "south"}, optional
+    seasons : dict, optional
+        A name for each month from 1 to 12, such as wet and dry.
+    weekend : list of int, optional
+        The days off, from 0 for Monday.
+    preset : {"paper"}, optional
+        K from 2 to 10, the Laplacian L = D - W, every whole day clustered and labelled, and the
+        solution with the best silhouette.
+    random_state, n_jobs : int
+
+    Returns
+    -------
+    DailyPatterns
+    """
+    check_choice("scaling", scaling, ("mean", "minmax", "zscore", None))
+    check_choice("method", method, (None, *METHODS))
+    recipe = _SortingDays(
+        readings=readings,
+        preset=preset,
+        seed=random_state,
+        meter=meter,
+        scaling=scaling,
+        ks=ks,
+        method=method,
+        n_patterns=n_patterns,
+        country=country,
+        calendar=partial(
+            calendar, country=country, hemisphere=hemisphere, seasons=seasons, weekend=weekend
+        ),
+    )
+    return fit(recipe, n_jobs)
+
+
+@dataclass(kw_only=True)
+class _SortingDays(Recipe[DailyPatterns]):
+    result = DailyPatterns
+    row_name = "whole days"
+    least_rows = 14
+    most_rows = 1500
+
+    meter: str | None
+    scaling: str | None
+    ks: Iterable[int]
+    method: str | None
+    n_patterns: int | None
+    country: str | None
+    calendar: Callable[[pd.DatetimeIndex], pd.DataFrame]
+
+    def rows(self) -> Rows:
+        self._volumes, reasons, totals = day_curves(self.readings, self.meter)
+        self._days = pd.concat([totals, self.calendar(totals.index)], axis=1)
+        return Rows(_scaled(self._volumes, self.scaling), reasons)
+
+    def cluster(self, sample: pd.DataFrame, distances: Floats | None) -> Solution:
+        ks = check_counts("ks", _PAPER_KS if self.paper else self.ks)
+        ks = [k for k in ks if k <= len(sample) // 2]
+        if self.n_patterns:
+            ks.append(self.n_patterns)
+        laplacian = "unnormalized" if self.paper else "normalized"
+        clusterers = {
+            "kmeans": KMeans(n_init=10, random_state=self.seed),
+            "ward": Agglomerative(),
+            "spectral": Spectral(laplacian=laplacian, bandwidth="global", random_state=self.seed),
+        }
+        scores, labelings = sweep(sample, clusterers, ks, return_labels=True)
+        allowed = scores[
+            [
+                self.method in (None, name) and (self.n_patterns or k) == k
+                for name, k in scores.index
+            ]
+        ]
+        if self.paper:
+            chosen = allowed["silhouette"].fillna(-1).idxmax()
+        else:
+            points = sample.to_numpy()
+            chosen = choosing.best_solution(
+                allowed, labelings, lambda key: choosing.all_apart(points, labelings[key])
+            )
+        settings = {
+            "meter": None if self.meter is None else str(self.meter),
+            "scaling": self.scaling,
+            "method": chosen[0],
+            "k": int(chosen[1]),
+            "country": self.country,
+            "unit": self.readings.unit,
+        }
+        return Solution(
+            labels=pd.factorize(labelings[chosen])[0],
+            scores=scores.drop(columns=["inertia", "knee", "share"]),
+            chosen=chosen,
+            settings=settings,
+        )
+
+    def describe(self, groups: Groups) -> pd.DataFrame:
+        return describe_days(self._volumes, self._days, groups.table["pattern"])
+
+    def own_fields(self, groups: Groups) -> dict[str, Any]:
+        return {"volumes": self._volumes, "days": self._days}

@@ -1,0 +1,1 @@
+"""What the studies share that sort meters or days into groups."""

@@ -1,0 +1,131 @@
+"""A fitted grouping: what it holds, labelling other readings by it, and saving it."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from aquamotif._base import storage
+from aquamotif._base.files import PathLike, write_text
+from aquamotif.cluster.centres import Floats, euclidean
+from aquamotif.data import wording
+from aquamotif.data.readings import MeterData, require_readings
+from aquamotif.studies.grouping.assigning import NO_FIT, classify
+from aquamotif.studies.result import Result
+
+FORMAT, VERSION = "aquamotif model", 1
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Grouping(Result):
+    """Groups numbered from 1, the largest first."""
+
+    noun: ClassVar[str]
+    """What a group is called."""
+    _needs: ClassVar[tuple[str, ...]]
+    """The settings that `classify` reads."""
+
+    table: pd.DataFrame
+    """A row for each meter or day of the input, as `classify` gives it."""
+    members: pd.DataFrame
+    """What was clustered, with a row for each that has enough readings."""
+    centres: pd.DataFrame
+    """The same for each group."""
+    groups: pd.DataFrame
+    """Each group's size and description, and the `limit` past which nothing fits it."""
+    scores: pd.DataFrame
+    """The indices of every solution that was tried, and which was `chosen`."""
+    settings: dict[str, Any]
+
+    @property
+    def labels(self) -> pd.Series:
+        """Each one's group, NA for whatever was set aside or fits none."""
+        return self.table[self.noun]
+
+    @property
+    def set_aside(self) -> pd.Series:
+        """Why each that has no group has none."""
+        return self.table["reason"].dropna()
+
+    @property
+    def anomalous(self) -> pd.Index:
+        """Those with enough readings that fit no group."""
+        return self.table.index[self.table["reason"] == NO_FIT]
+
+    def is_whole(self) -> bool:
+        """Return whether a study from a file has what labelling needs."""
+        limits, numbers = self.groups["limit"], self.centres.to_numpy()
+        return (
+            self.settings.keys() >= {*self._needs, "n_fitted", "sampled"}
+            and limits.index.equals(self.centres.index)
+            and limits.dtype.kind == numbers.dtype.kind == "f"
+            and bool(np.isfinite(numbers).all())
+        )
+
+    @abstractmethod
+    def _prepare(self, readings: MeterData) -> tuple[pd.DataFrame, pd.Series]:
+        """Return rows like `members`, and why each other meter or day has none."""
+
+    def _measure(self, rows: Floats, centres: Floats) -> Floats:
+        return euclidean(rows, centres)
+
+    def classify(self, readings: MeterData, meter: str | None = None) -> pd.DataFrame:
+        """Prepare other readings as the fitted ones were, and compare them with the groups.
+
+        `meter` picks one of them, such as the zone whose days are to be labelled.
+
+        Returns
+        -------
+        DataFrame
+            For each meter or day: its group, the `nearest` one, the `distance` to that, and the
+            `reason` if it has none.
+        """
+        readings = require_readings(readings) if meter is None else readings.select(meter)
+        rows, reasons = self._prepare(readings)
+        table = classify(
+            rows, reasons, self.centres, self.groups["limit"], self.noun, self._measure
+        )
+        return table.reindex(readings.meters) if table.index.name == "meter" else table
+
+    def assign(self, readings: MeterData, meter: str | None = None) -> pd.Series:
+        """Return the group of each new meter or day, NA if it is set aside or fits none."""
+        return self.classify(readings, meter)[self.noun]
+
+    def distances(self, readings: MeterData, meter: str | None = None) -> pd.Series:
+        """Return each one's distance to its nearest group; compare it with that group's `limit`."""
+        return self.classify(readings, meter)["distance"]
+
+    def overview(self) -> pd.DataFrame:
+        return self.groups
+
+    def save(self, path: PathLike) -> Path:
+        """Write the whole study as JSON, for `aquamotif.load`. That includes the ids and `members`.
+
+        Only an earlier saved study is replaced.
+        """
+        content = {field.name: getattr(self, field.name) for field in fields(self)}
+        text = storage.dumps(FORMAT, VERSION, {"study": type(self).__name__, **content})
+        return write_text(path, text, partial(storage.is_file_of, FORMAT))
+
+    def _left_over(self, noun: str) -> list[str]:
+        """Say how many have no group, and whether the groups come from a sample."""
+        n_odd, n_fitted = len(self.anomalous), self.settings["n_fitted"]
+        n_aside = len(self.set_aside) - n_odd
+        sentences = [
+            f"{wording.plural(n_odd, noun)} fit{'s' * (n_odd == 1)} no {self.noun}."
+        ] * bool(n_odd)
+        if n_aside:
+            why = self.set_aside[self.set_aside != NO_FIT].mode().iloc[0]
+            sentences.append(
+                f"{wording.plural(n_aside, noun)} set aside (the usual reason: {why})."
+            )
+        if self.settings["sampled"]:
+            sentences.append(
+                f"The groups come from a random sample of {n_fitted:,}, and all others "
+                "were assigned to them."
+            )
+        return sentences

@@ -1,0 +1,34 @@
+"""What the report shows of every grouping of meters."""
+
+from aquamotif._base.document import Block, Picture, Plot, Section, Table, Text
+from aquamotif.studies.grouping.model import Grouping
+
+_MOST_PANELS = 11
+
+
+def member_panels(study: Grouping, caption: str) -> Picture:
+    groups = [*study.groups.index[:_MOST_PANELS], *[None] * bool(len(study.anomalous))]
+    columns = 2 if len(groups) in (2, 4) else min(len(groups), 3)
+    return Picture(caption, [Plot("members", study, group) for group in groups], 2.0, columns)
+
+
+def grouping_section(study: Grouping, about: str, blocks: list[Block], method: str) -> Section:
+    noun, findings = study.noun, study.findings()
+    opening = Text(" ".join([about, findings[0], *findings[1 + len(study.groups) :]]))
+    by_meter = study.table[[noun, "reason"]].rename(columns={"reason": f"{noun}_set_aside"})
+    centres = study.centres.rename(columns=lambda label: str(label).split(" 00:")[0])
+    tables = {f"{noun}s.csv": study.groups.join(centres)}
+    return Section(
+        blocks=[opening, *blocks],
+        method=method,
+        tables=tables,
+        by_meter=by_meter,
+        summary=study.summary(),
+    )
+
+
+def groups_table(study: Grouping, *columns: str) -> Table:
+    frame = study.groups[["description", "size", *columns]].rename(
+        columns={"size": "meters", "volume_share": "share of water"}
+    )
+    return Table(frame, f"{study.noun}s.csv", ["share of water", "stability"])

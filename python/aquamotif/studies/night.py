@@ -1,0 +1,178 @@
+"""Whether a zone is losing more water than before, by its minimum night flow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from aquamotif._base.checks import check_counts
+from aquamotif._base.document import Block, Picture, Plot, Section, Table, Text
+from aquamotif._base.errors import InputError, TooLittleData
+from aquamotif._base.threads import limited_to
+from aquamotif.data import periods, wording
+from aquamotif.data.readings import MeterData, Readings, require_readings
+from aquamotif.data.statistics import STATISTICS
+from aquamotif.data.steps import Step
+from aquamotif.studies.declaration import Context, NotApplicable, Study
+from aquamotif.studies.result import Result
+
+WINDOW = (2, 4)
+"""The local hours between which customers use least."""
+_MIN_NIGHTS = 14
+_RECENT_NIGHTS = 28
+"""Whole weeks, so that each weekday counts alike."""
+_NOTABLE_RISE = 0.1
+"""A yearly rise of less than this share of the median is within what seasons and meters do."""
+_MOST_DRAWN = 12
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class NightFlows(Result):
+    """The result of `night_flows`. Flows are in `unit` an hour."""
+
+    nights: pd.DataFrame
+    """Each zone's lowest hourly mean in each night's window."""
+    zones: pd.DataFrame
+    """Its `median`, that of the last 28 nights (`recent`), the median's share of the mean flow, and
+    the `trend` a year (Theil-Sen, on weekly medians; from the same weeks a year apart if there are any)."""
+    unit: str | None
+
+    def findings(self) -> list[str]:
+        zones, unit = self.zones.dropna(subset="median"), wording.unit_name(self.unit)
+        low, high = zones["share_of_mean"].min(), zones["share_of_mean"].max()
+        first = (
+            f"Minimum night flow is {f'{low:.0%} to ' * (len(zones) > 1)}{high:.0%} of the "
+            "mean flow."
+        )
+        rising = zones[zones["trend"] > _NOTABLE_RISE * zones["median"]].sort_values(
+            "trend", ascending=False
+        )
+        each = [
+            f"In {'the total' if zone == 'total' else zone} it is rising by "
+            f"{wording.number(row['trend'])} {unit} an hour "
+            f"each year; its median is {wording.number(row['median'])}."
+            for zone, row in rising.iterrows()
+        ]
+        return [
+            first,
+            *(
+                each
+                or [f"It is not rising by more than {_NOTABLE_RISE:.0%} a year."]
+                * bool(zones["trend"].notna().any())
+            ),
+        ]
+
+    def overview(self) -> pd.DataFrame:
+        return self.zones
+
+
+def night_minima(block: Readings, window: tuple[int, int]) -> pd.DataFrame:
+    hourly = block.resample("hour") if periods.seconds(block.interval) < 3600 else block
+    times = hourly.times.tz_localize(None)
+    inside = (times.hour - window[0]) % 24 < (window[1] - window[0]) % 24
+    # A night is named after the day on which it ends.
+    nights = (
+        times[inside] + pd.Timedelta(hours=(24 - window[0]) * (window[0] > window[1]))
+    ).normalize()
+    return (
+        pd.DataFrame(hourly.measured()[:, inside].T, nights.rename("date"), block.meters)
+        .groupby("date")
+        .min()
+        .T
+    )
+
+
+NIGHT_MINIMA = Step("night_minima", night_minima)
+
+
+def night_flows(
+    readings: MeterData, window: tuple[int, int] = WINDOW, *, n_jobs: int | None = None
+) -> NightFlows:
+    """Return each zone's minimum night flow and its trend. A rise points to growing leakage.
+
+    Parameters
+    ----------
+    readings : Readings
+        The inflows of zones, hourly or finer. For customers' meters, pass their ``total()``.
+    window : (int, int)
+        The local hours from and until which it is night.
+    n_jobs : int, optional
+    """
+    if not len(set(hours := check_counts("window", window, 0, 23))) == len(hours) == 2:
+        raise InputError(f"window must be two different hours from 0 to 23, not {window!r}")
+    if periods.seconds(require_readings(readings).interval) > 3600:
+        raise TooLittleData(
+            "this needs a reading every hour, and there is one every "
+            f"{periods.in_words(readings.interval)}"
+        )
+    with limited_to(n_jobs):
+        nights = readings.result(NIGHT_MINIMA.using(window=hours))
+        statistics = readings.result(STATISTICS)
+    if not nights.notna().any(axis=None):
+        raise TooLittleData("this needs a measured night, and there is none")
+    means = statistics["mean"] * 3600 / periods.seconds(readings.interval)
+    zones = pd.DataFrame(
+        {"median": nights.median(axis=1), "recent": nights.iloc[:, -_RECENT_NIGHTS:].median(axis=1)}
+    )
+    zones = zones.assign(
+        share_of_mean=zones["median"] / means,
+        trend=[_trend(row.dropna()) for _, row in nights.iterrows()],
+    )
+    return NightFlows(nights, zones, readings.unit)
+
+
+def _trend(nights: pd.Series) -> float:
+    from scipy.stats import theilslopes
+
+    if len(nights) < _MIN_NIGHTS:
+        return np.nan
+    weeks = nights.groupby((nights.index - nights.index[0]).days // 7).median()
+    # Comparing like weeks keeps the seasons out of it.
+    yearly = (weeks.reindex(weeks.index + 52).to_numpy() - weeks).dropna()
+    return float(
+        yearly.median() if len(yearly) >= 8 else 52.18 * theilslopes(weeks, weeks.index).slope
+    )
+
+
+def _run(context: Context) -> NightFlows:
+    if context.chosen.role == "zone":
+        return night_flows(context.chosen)
+    if context.inflow is None:
+        raise NotApplicable("this needs a zone's inflow")
+    return night_flows(context.readings.select(context.inflow))
+
+
+def _section(study: NightFlows, context: Context) -> Section:
+    zones = study.zones
+    names = {
+        "median": f"median, {wording.unit_name(study.unit)}/h",
+        "recent": f"last {_RECENT_NIGHTS} nights",
+        "trend": "trend a year",
+        "share_of_mean": "share of mean flow",
+    }
+    drawn = zones.dropna(subset="median").index[:_MOST_DRAWN]
+    plots = [Plot("night_flow", study, zone) for zone in drawn]
+    blocks: list[Block] = [
+        Text(
+            "Little water is used at night, so the lowest flow then is mostly leakage, "
+            "and a rise points to more. " + " ".join(study.findings()[:4])
+        ),
+        Picture(
+            "Each night's lowest hour, and the median over four weeks.",
+            plots,
+            1.8,
+            min(len(plots), 2),
+        ),
+        Table(zones.rename(columns=names), "night_flows.csv", ["share of mean flow"]),
+    ]
+    return Section(
+        blocks=blocks,
+        findings=study.findings()[:2],
+        method=f"The lowest measured hour from {WINDOW[0]:02}:00 to {WINDOW[1]:02}:00. The trend compares "
+        "like weeks a year apart, or is a Theil\u2013Sen slope.",
+        tables={"night_flows.csv": zones},
+        summary=study.summary(),
+    )
+
+
+STUDY = Study(title="Night flow", run=_run, section=_section, files=("night_flows.csv",))

@@ -1,0 +1,15 @@
+"""Which meters did the same thing, and when."""
+
+from aquamotif.data import periods
+from aquamotif.studies.declaration import Study
+from aquamotif.studies.means import means_step
+from aquamotif.studies.patterns.section import make_section
+from aquamotif.studies.patterns.study import local_patterns
+
+STUDY = Study(
+    title="Shared patterns",
+    needs=lambda readings: [means_step(readings, periods.DAY, "capped")],
+    run=lambda context: local_patterns(context.chosen),
+    section=make_section,
+    files=("patterns.csv",),
+)

@@ -1,0 +1,28 @@
+"""The one list of studies. `analyze`, `summarize`, `load` and the command line all read it.
+
+A study is loaded only when it is needed, so that ``aquamotif --help`` can name them all at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from aquamotif.studies.declaration import Study
+
+STUDIES = (
+    "alerts",
+    "balance",
+    "night",
+    "segments",
+    "days",
+    "patterns",
+    "demand",
+    "shapes",
+    "coclusters",
+)
+"""In the order of the report. Each is a module beside this one, which declares its ``STUDY``."""
+
+
+def declared(name: str) -> "Study[Any]":
+    """Return the declaration of one of `STUDIES`."""
+    return import_module(f"aquamotif.studies.{name}").STUDY

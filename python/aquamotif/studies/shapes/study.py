@@ -1,0 +1,234 @@
+"""Meters with like shapes under dynamic time warping (the Quinta do Lago paper, 4.4)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from aquamotif._base.checks import check_count, check_counts
+from aquamotif._base.progress import track
+from aquamotif.cluster import Agglomerative, DBAKMeans, knee
+from aquamotif.cluster.centres import Floats
+from aquamotif.data import periods, wording
+from aquamotif.data.readings import MeterData
+from aquamotif.metrics import dtw_matrix, silhouette_scores
+from aquamotif.preprocessing import period_means
+from aquamotif.studies.grouping import choosing
+from aquamotif.studies.grouping.model import Grouping
+from aquamotif.studies.grouping.pipeline import Groups, Recipe, Rows, Solution, fit
+from aquamotif.studies.means import at_least, covered_means, without_gaps
+from aquamotif.studies.result import require_enough
+
+_MIN_PERIODS = 8
+_MIN_COVERAGE = 0.7
+"""With less of its periods measured, a meter's shape would be mostly interpolation."""
+MOST_LEAVES = 400
+"""More could not be told apart in a dendrogram."""
+_PAPER_KS = range(2, 51)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ShapeClusters(Grouping):
+    """The result of `shape_clusters`. Its `centres` are the barycenters."""
+
+    noun: ClassVar[str] = "shape"
+    _needs: ClassVar[tuple[str, ...]] = ("period", "scaling", "radius")
+    dendrograms: dict[str, tuple[Floats, pd.Index]]
+    """SciPy's linkage and the leaves' labels, for "meters", "days", "meters, unscaled" and "days, unscaled"."""
+
+    def _prepare(self, readings: MeterData) -> tuple[pd.DataFrame, pd.Series]:
+        means, reasons = covered_means(
+            readings,
+            self.settings["period"],
+            self.settings["scaling"],
+            _MIN_COVERAGE,
+            self.centres.columns,
+        )
+        return without_gaps(means), reasons
+
+    def _measure(self, rows: Floats, centres: Floats) -> Floats:
+        return dtw_matrix(rows, centres, self.settings["radius"])
+
+    def findings(self) -> list[str]:
+        shapes = wording.plural(len(self.groups), "shape")
+        first = (
+            f"Allowing for shifts in time, the meters' use by {self.settings['period']} has "
+            f"{shapes}."
+        )
+        each = [
+            f"Shape {row.Index} ({wording.plural(row.size, 'meter')}): {row.description}."
+            for row in self.groups.itertuples()
+        ]
+        return [first, *each, *self._left_over("meter")]
+
+
+def shape_clusters(
+    readings: MeterData,
+    *,
+    period: Any = None,
+    radius: int | str | None = "auto",
+    ks: Iterable[int] = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14),
+    n_shapes: int | None = None,
+    preset: str | None = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> ShapeClusters:
+    """Cluster the meters' scaled series by DBA k-means, and draw DTW dendrograms of meters and of days.
+
+    Past 1,000 meters a sample is clustered and the rest assigned, and a dendrogram has at most 400 leaves.
+
+    Parameters
+    ----------
+    readings : Readings
+    period : {"day", "week", "month"}, optional
+        By default weeks, or days if there are fewer than twelve.
+    radius : int, "auto" or None
+        The periods by which two series may be out of step; "auto" is a twentieth of them.
+    ks : iterable of int
+    n_shapes : int, optional
+        By default it is chosen as in `daily_patterns`. `scores` marks the knee too.
+    preset : {"paper"}, optional
+        The paper's scaling and meters, daily means, no band, no sample, K from 2 to 50, and the
+        knee. It takes minutes.
+    random_state, n_jobs : int
+
+    Returns
+    -------
+    ShapeClusters
+    """
+    recipe = _SortingShapes(
+        readings=readings,
+        preset=preset,
+        seed=random_state,
+        period=period,
+        radius=radius,
+        ks=ks,
+        n_shapes=n_shapes,
+    )
+    return fit(recipe, n_jobs)
+
+
+@dataclass(kw_only=True)
+class _SortingShapes(Recipe[ShapeClusters]):
+    result = ShapeClusters
+    least_rows = 8
+    most_rows = 1000
+
+    period: Any
+    radius: Any
+    ks: Iterable[int]
+    n_shapes: int | None
+
+    @property
+    def _scaling(self) -> str:
+        return "paper" if self.paper else "capped"
+
+    @property
+    def _interval(self) -> periods.Interval:
+        if self.period is not None:
+            return periods.as_interval(self.period)
+        is_short = self.readings.edges[-1] - self.readings.edges[0] < 12 * periods.WEEK
+        return at_least(periods.DAY if self.paper or is_short else periods.WEEK, self.readings)
+
+    def rows(self) -> Rows:
+        means, reasons = covered_means(self.readings, self._interval, self._scaling, _MIN_COVERAGE)
+        n_periods = means.shape[1]
+        require_enough(n_periods, _MIN_PERIODS, wording.several(periods.in_words(self._interval)))
+        if self.paper:
+            self.radius = None
+        elif self.radius == "auto":
+            self.radius = max(1, n_periods // 20)
+        return Rows(without_gaps(means), reasons)
+
+    def measure(self, rows: Floats, others: Floats) -> Floats:
+        # Within one set of rows, each pair is warped once.
+        return dtw_matrix(rows, None if others is rows else others, self.radius)
+
+    def cluster(self, sample: pd.DataFrame, distances: Floats | None) -> Solution:
+        points = sample.to_numpy()
+        tried = check_counts("ks", _PAPER_KS if self.paper else self.ks)
+        ks = {1, *(k for k in tried if k <= len(sample) // 2)}
+        if self.n_shapes is not None:
+            ks.add(check_count("n_shapes", self.n_shapes))
+        n_init = 1 if self.paper else 2
+        fits = {
+            k: DBAKMeans(k, self.radius, n_init=n_init, random_state=self.seed).fit(points)
+            for k in track(sorted(ks), "Shapes")
+        }
+        scores = _scores(fits, self.measure(points, points) if distances is None else distances)
+
+        def is_apart(k: int) -> bool:
+            return choosing.all_apart(
+                points, fits[k].labels_, fits[k].cluster_centers_, self.measure
+            )
+
+        by_knee = scores["knee"].idxmax() if self.paper and scores["knee"].any() else None
+        labelings = {k: own.labels_ for k, own in fits.items()}
+        k = int(self.n_shapes or by_knee or choosing.best_solution(scores, labelings, is_apart))
+        used, labels = np.unique(labelings[k], return_inverse=True)
+        settings = {
+            "period": periods.in_words(self._interval),
+            "scaling": self._scaling,
+            "radius": self.radius,
+            "k": k,
+        }
+        return Solution(
+            labels=labels,
+            centres=fits[k].cluster_centers_[used],
+            scores=scores,
+            chosen=k,
+            settings=settings,
+        )
+
+    def describe(self, groups: Groups) -> pd.DataFrame:
+        means = groups.rows.groupby(groups.table["shape"]).mean()
+        means = means.reindex(groups.centres.index).fillna(groups.centres)
+        words = [_describe(mean, self._interval) for _, mean in means.iterrows()]
+        return pd.DataFrame({"description": words}, groups.centres.index)
+
+    def own_fields(self, groups: Groups) -> dict[str, Any]:
+        most = None if self.paper else MOST_LEAVES
+        meters = groups.rows.index[choosing.draw(groups.rows.index, most, self.seed)]
+        chosen = self.readings.select(meters) if len(meters) < len(groups.rows) else self.readings
+        sides = {"meters": self._interval, "days": at_least(periods.DAY, self.readings)}
+        trees = {}
+        for suffix, scaling in ("", self._scaling), (", unscaled", None):
+            for name, period in sides.items():
+                means = period_means(chosen, period, scaling).loc[meters]
+                means = means.dropna(how="all").dropna(how="all", axis=1)
+                if min(means.shape) > 1:
+                    series = without_gaps(means) if name == "meters" else without_gaps(means).T
+                    series = series.iloc[choosing.draw(series.index, most, self.seed)]
+                    model = Agglomerative(1, linkage="average", metric="dtw", radius=self.radius)
+                    trees[name + suffix] = model.fit(series.to_numpy()).linkage_, series.index
+        return {"dendrograms": trees}
+
+
+def _scores(fits: dict[int, DBAKMeans], distances: Floats) -> pd.DataFrame:
+    scores = pd.DataFrame(
+        {"sse": [own.inertia_ for own in fits.values()]}, pd.Index(list(fits), name="k")
+    )
+    scores["silhouette"] = silhouette_scores(
+        distances, [own.labels_ for own in fits.values()], "precomputed"
+    )
+    # The index, with the DTW sums in place of the Euclidean ones.
+    ks = scores.index.to_series()
+    scores["calinski_harabasz"] = (
+        (scores["sse"].iloc[0] / scores["sse"] - 1) * (len(distances) - ks) / (ks - 1)
+    )
+    return scores.assign(knee=scores.index == knee(ks[1:], scores["sse"].iloc[1:]))
+
+
+def _describe(mean: pd.Series, interval: Any) -> str:
+    smooth = mean.rolling(max(1, len(mean) // 17), min_periods=1, center=True).mean()
+    usual = smooth.median()
+    if smooth.max() - smooth.min() <= 0.3 * usual or smooth.max() == 0:
+        return f"steady, at {usual:.0%} of the meter's range" if usual else "no use"
+
+    def when(time: pd.Timestamp) -> str:
+        return f"around {wording.date(time + pd.Timedelta(seconds=periods.seconds(interval) // 2))}"
+
+    rises = smooth.max() - usual >= usual - smooth.min()
+    return f"highest {when(smooth.idxmax())}" if rises else f"lowest {when(smooth.idxmin())}"
