@@ -16,7 +16,11 @@ from aquamotif._base.errors import Option
 from aquamotif.studies.registry import STUDIES
 
 _READING: dict[str, dict[str, Any]] = {
-    "meter": {"metavar": "COLUMN", "help": "the column of meter ids, by name or position from 0"},
+    "meter": {
+        "metavar": "COLUMN",
+        "action": "append",
+        "help": "the column of meter ids, by name or position from 0; again if several make an id",
+    },
     "time": {
         "metavar": "COLUMN",
         "action": "append",
@@ -27,9 +31,19 @@ _READING: dict[str, dict[str, Any]] = {
         "action": "append",
         "help": "the column of values; again for each further meter",
     },
+    "ignore": {
+        "metavar": "COLUMN",
+        "action": "append",
+        "help": "a column that is no meter; '' says that all doubtful ones are",
+    },
+    "multiplier": {"metavar": "COLUMN", "help": "the column by which the values are multiplied"},
     "kind": {"choices": ["register", "volume", "flow"], "help": "what the values are"},
-    "unit": {"help": "such as L, m3 or L/s"},
+    "unit": {"help": "such as L, m3, kgal or L/s"},
     "timezone": {"metavar": "ZONE", "help": "such as Europe/Madrid"},
+    "country": {
+        "metavar": "CODE",
+        "help": "such as IT or ES-VC: for holidays, seasons, and the local clock of stamps in UTC",
+    },
     "dayfirst": {
         "action": argparse.BooleanOptionalAction,
         "help": "whether 01/02/2024 is in February",
@@ -43,7 +57,11 @@ _READING: dict[str, dict[str, Any]] = {
     },
     "where": {"metavar": "COLUMN=VALUE", "action": "append", "help": "keep only such rows"},
     "missing": {"metavar": "MARKER", "action": "append", "help": "a further marker for no value"},
-    "decimal": {"choices": [".", ","], "metavar": "MARK", "help": "the decimal mark, '.' or ','"},
+    "decimal": {
+        "choices": [".", ",", "either"],
+        "metavar": "MARK",
+        "help": "the decimal mark: '.', ',' or either",
+    },
     "separator": {"metavar": "CHARACTER", "help": r"between cells; \t for a tab"},
     "encoding": {"help": "of a text file, such as cp1250"},
     "sheet": {"help": "the one sheet of a workbook to read"},
@@ -114,13 +132,11 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument(
             "--skip", type=_studies, default=(), metavar="A,B", help="leave these studies out"
         )
-        sub.add_argument(
-            "--country", metavar="CODE", help="for holidays and seasons, such as ES or ES-VC"
-        )
         sub.add_argument("--seed", type=int, default=0, help="by default: 0")
         sub.add_argument(
             "-o", "--output", default="results", metavar="FOLDER", help="by default: results"
         )
+    demo.add_argument("--country", **_READING["country"])
     demo.add_argument("--meters", type=int, default=728, metavar="N", help="by default: 728")
     for sub in analyze, inspect, assign:
         sub.add_argument(
@@ -154,7 +170,7 @@ def _conditions(texts: list[str] | None) -> dict[str, list[str]] | None:
 
 @contextmanager
 def _readings(arguments: argparse.Namespace) -> Iterator[Any]:
-    from aquamotif.io.stream.pieces import estimate_readings, files_of
+    from aquamotif.io.sources.files import estimate_readings
 
     source, options = _source(arguments)
     if arguments.scheduler:
@@ -167,7 +183,7 @@ def _readings(arguments: argparse.Namespace) -> Iterator[Any]:
         return
     stream = arguments.stream
     if stream is None:
-        stream = sum(estimate_readings(file)[0] for file, _ in files_of(source)) > _MOST_IN_MEMORY
+        stream = estimate_readings(source) > _MOST_IN_MEMORY
     yield (am.summarize if stream else am.read_meters)(source, **options)
 
 
@@ -176,9 +192,9 @@ def _chosen_studies(arguments: argparse.Namespace) -> list[str]:
 
 
 def _inputs(*sources: str | None) -> list[Path]:
-    from aquamotif.io.sources import paths_read
+    from aquamotif.io.sources.files import paths_read
 
-    return list(paths_read(sources))
+    return list(paths_read(list(sources)))
 
 
 def _check_results(

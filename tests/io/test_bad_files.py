@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import aquamotif as am
-from aquamotif.io import sources
+from aquamotif.io.sources import limits
 
 GOOD = "meter,time,use\n" + "".join(f"a,2024-01-{day:02},{day % 3}\n" for day in range(1, 29))
 
@@ -81,7 +81,7 @@ def test_a_grid_far_larger_than_the_data_is_refused(read):
 
 
 def test_a_file_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "MIN_UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr(limits, "MIN_UNPACKED_BYTES", 1 << 20)
     content = GOOD.encode() + b"a,2024-01-01,1\n" * 400_000
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(content))
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import aquamotif as am
-from aquamotif.io import text
+from aquamotif.io.sources import text
 from naive import exports
 
 

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import zoneinfo
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -48,6 +49,21 @@ def as_interval(period: Any) -> Interval:
                 count = int(found[1] or 1)
                 return pd.DateOffset(months=count * months(one)) if months(one) else count * one
     raise InputError(f"{period!r} is not a period; use '15min', 'hour', 'day', 'week' or 'month'")
+
+
+def as_zone(zone: Any) -> datetime.tzinfo:
+    """Read a name such as ``"Europe/Madrid"``, or an offset such as ``"+01:00"``."""
+    if isinstance(zone, datetime.tzinfo):
+        return zone
+    try:
+        if zone[:1] in "+-":
+            return datetime.datetime.strptime(zone, "%z").tzinfo or datetime.UTC
+        return zoneinfo.ZoneInfo(zone)
+    except (KeyError, OSError, TypeError, ValueError):
+        raise InputError(
+            f"timezone {zone!r} is not known; use a name such as 'Europe/Madrid', "
+            "or an offset such as '+01:00'"
+        ) from None
 
 
 def months(interval: Interval) -> int:

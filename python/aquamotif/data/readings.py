@@ -1,5 +1,6 @@
 """Volumes on a time grid: what the reader gives and every study takes."""
 
+import datetime
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial, reduce
@@ -12,7 +13,7 @@ import pandas as pd
 from xxhash import xxh3_64
 
 from aquamotif._base.checks import check_choice
-from aquamotif._base.errors import InputError
+from aquamotif._base.errors import InputError, Option
 from aquamotif._base.gappy import Flags, Floats
 from aquamotif._base.threads import check_n_jobs, ordered_map
 from aquamotif.data import periods, units
@@ -99,6 +100,10 @@ class MeterData(ABC):
     @abstractmethod
     def to_unit(self, unit: str) -> "MeterData":
         """Return the same readings in another unit, such as ``"m3"``."""
+
+    @abstractmethod
+    def to_timezone(self, zone: str | datetime.tzinfo) -> "MeterData":
+        """Return the same instants on another clock. They must be hourly or finer, and have a zone."""
 
     @property
     def edges(self) -> pd.DatetimeIndex:
@@ -238,7 +243,7 @@ class Readings(MeterData):
                 "volumes must not be negative or infinite; read_meters sets those aside"
             )
         self.interval, self.role = step, role
-        self.unit = unit if unit in (None, units.GALLON) else units.named_unit(unit).amount
+        self.unit = unit if unit in (None, units.GALLON) else units.named_amount(unit)
         self.notes = notes_table([]) if notes is None else notes
         self._set_cells(cells, flags)
 
@@ -315,12 +320,23 @@ class Readings(MeterData):
         return self._derive(volumes, estimated, times=calendar.starts, interval=calendar.interval)
 
     def to_unit(self, unit: str) -> "Readings":
-        target = units.named_unit(unit)
-        if target.seconds:
-            raise InputError(f"readings are volumes, and {unit!r} is a flow")
-        scale, (volumes, estimated) = units.factor(self.unit, target.amount), self.cells()
+        target = units.named_amount(unit)
+        scale = units.factor(self.unit, target)
+        volumes, estimated = self.cells()
         notes = self.notes.assign(amount=self.notes["amount"] * scale)
-        return self._derive(volumes * scale, estimated, unit=target.amount, notes=notes)
+        return self._derive(volumes * scale, estimated, unit=target, notes=notes)
+
+    def to_timezone(self, zone: str | datetime.tzinfo) -> "Readings":
+        if self.times.tz is None or periods.seconds(self.interval) > 3600:
+            raise InputError(
+                "only hourly or finer readings with a zone can change their clock; read with ",
+                Option("timezone"),
+            )
+        zone = periods.as_zone(zone)
+        notes = self.notes[self.notes["kind"] != "utc"].copy()
+        for name in "start", "end":
+            notes[name] = pd.to_datetime(notes[name], utc=True).dt.tz_convert(zone)
+        return self._derive(*self.cells(), times=self.times.tz_convert(zone), notes=notes)
 
 
 def named_meters(data: MeterData, meters: Any) -> pd.Index:

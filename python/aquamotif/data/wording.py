@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from aquamotif.data.countries import is_utc
 from aquamotif.data.periods import Interval, months, seconds
 
 MONTHS = (
@@ -57,6 +58,11 @@ def unit_name(unit: str | None) -> str:
     return (unit or "units").replace("3", "³")
 
 
+def clock_name(times: pd.DatetimeIndex | pd.Timestamp) -> str:
+    """Return what must follow a time of day: " UTC" if that is its clock, and else nothing."""
+    return " UTC" if is_utc(times.tz) else ""
+
+
 def date(time: pd.Timestamp) -> str:
     return f"{time.day} {MONTHS[time.month - 1]} {time.year}"
 
@@ -69,7 +75,7 @@ def dates(start: pd.Timestamp, end: pd.Timestamp, interval: Interval) -> str:
     """
     if seconds(interval) < 86_400:
         same_day = start.date() == end.date()
-        return f"{date(start)} {start:%H:%M} to {'' if same_day else date(end) + ' '}{end:%H:%M}"
+        return f"{date(start)} {start:%H:%M} to {'' if same_day else date(end) + ' '}{end:%H:%M}{clock_name(end)}"
     first, last = (
         date(time).split()[bool(months(interval)) :]
         for time in (start, end - pd.Timedelta(seconds=1))

@@ -1,10 +1,10 @@
-"""From files and tables to `Readings`.
+"""From files and tables to `Readings`, in four stages.
 
-The steps, each a module: `sources` and `tables` give a grid of cells, `layout` says what its
-columns are, `records` reads them with `stamps` and `numbers`, `plan` decides the `clock`, the
-`kinds` and the time `grid` once for the whole source, and `read` places each meter on that grid.
+- `sources` turns files, folders and frames into tables of cells.
+- `describe` looks at a sample of them and makes a `TableSpec`. Only it guesses what a column is.
+- `parse` follows the spec, checks it on every row, and gives records of meter, stamp and value.
+- `place` decides the clock, the kinds and the grid from all records, and puts each meter on it.
+
+`cells` knows how numbers and dates are spelt, `read` runs the stages, and `stream` runs them a
+block of meters at a time.
 """
-
-from aquamotif.io.read import read_meters
-
-__all__ = ["read_meters"]

@@ -6,10 +6,15 @@ import pandas as pd
 import pyarrow as pa
 
 from aquamotif._base.errors import InputError
-from aquamotif.io import sources
-from aquamotif.io.numbers import bare, decimal_mark, is_blank, is_number, parse_numbers
+from aquamotif.io.cells.numbers import is_number, parse_numbers
+from aquamotif.io.cells.text import as_text, bare, is_blank
+from aquamotif.io.describe.marks import decide_mark
+from aquamotif.io.describe.outline import OUTLINE_ROWS
+from aquamotif.io.describe.separator import find_separator
 from aquamotif.io.options import Options
-from aquamotif.io.tables import as_text
+from aquamotif.io.sources import files
+from aquamotif.io.sources.table import WHOLE_TABLE, Fault, reading
+from aquamotif.io.sources.text import TextTable
 
 
 def read_attributes(source: Any, meters: pd.Index) -> pd.DataFrame:
@@ -20,8 +25,13 @@ def read_attributes(source: Any, meters: pd.Index) -> pd.DataFrame:
             if not isinstance(source.index, pd.RangeIndex) or source.ndim == 1
             else source
         )
-    table = next(sources.tables(source, Options()), None)
-    rows = [] if table is None else [[bare(cell) for cell in row] for row in table.head]
+    table = next(files.tables(source, Options(), []), None)
+    rows = []
+    if table is not None:
+        with reading(table.name):
+            if isinstance(table, TextTable):
+                table.separator = find_separator(table.first_lines(OUTLINE_ROWS))
+            rows = [[bare(cell) for cell in row] for row in table.head(OUTLINE_ROWS)]
     filled = [sum(map(bool, row)) for row in rows]
     if table is None or max(filled, default=0) < 2:
         raise InputError("the attributes need a column of meter ids and at least one other")
@@ -34,10 +44,14 @@ def read_attributes(source: Any, meters: pd.Index) -> pd.DataFrame:
         )
     )
     places = list(range(len(rows[header])))
-    with sources.reading(table.name):
-        batches = [
-            load().columns for load in table.batches(header + 1, places, len(places), (0, 1))
-        ]
+    try:
+        with reading(table.name):
+            batches = [
+                load().columns
+                for load in table.batches(header + 1, places, len(places), WHOLE_TABLE)
+            ]
+    except Fault as fault:
+        raise InputError(f"{table.name}: ", *fault.parts) from None
     cells = pd.DataFrame(
         {
             at: [bare(cell) for batch in batches for cell in as_text(batch[at]).to_pylist()]
@@ -53,11 +67,11 @@ def read_attributes(source: Any, meters: pd.Index) -> pd.DataFrame:
         raise InputError(
             f"{table.name} has different rows for meter {cells.index[cells.index.duplicated()][0]!r}"
         )
-    columns = {rows[header][at]: _typed(cells[at], table.name) for at in cells if rows[header][at]}
+    columns = {rows[header][at]: _typed(cells[at]) for at in cells if rows[header][at]}
     return pd.DataFrame(columns, cells.index).reindex(meters)
 
 
-def _typed(cells: pd.Series, name: str) -> pd.Series:
+def _typed(cells: pd.Series) -> pd.Series:
     """Return numbers as numbers, unless leading zeros show that they are codes."""
     cells = cells.mask(cells.map(is_blank) & ~cells.str.isalpha())
     # "Home" and "home" are one class, under its commonest spelling.
@@ -70,10 +84,9 @@ def _typed(cells: pd.Series, name: str) -> pd.Series:
         or any(cell[:1] == "0" and cell[1:2].isdigit() for cell in known)
     ):
         return cells
-    try:
-        mark = decimal_mark(known, ".", name)
-    except InputError:
+    texts = pa.array(cells.fillna(""), pa.string())
+    numbers = parse_numbers(texts)
+    mark = decide_mark(numbers.signs, numbers.n_doubtful, ".")
+    if mark is None:
         return cells
-    return pd.Series(
-        parse_numbers(pa.array(cells.fillna(""), pa.string()), mark, ".", (), name)[0], cells.index
-    ).convert_dtypes()
+    return pd.Series(parse_numbers(texts, mark).values, cells.index).convert_dtypes()

@@ -2,37 +2,41 @@
 
 import datetime
 import shlex
+from itertools import groupby
 from typing import Any
 
 from aquamotif._base.checks import listed
 from aquamotif.data import periods, wording
+from aquamotif.data.countries import is_utc
 from aquamotif.data.readings import Readings
 from aquamotif.data.statistics import STATISTICS
 from aquamotif.data.units import GALLON
-from aquamotif.io.columns import Column
-from aquamotif.io.dates import DAY_FIRST, MONTH_FIRST
-from aquamotif.io.layout import Layout
 from aquamotif.io.options import Options
-from aquamotif.io.plan import Plan
+from aquamotif.io.place.dates import DAY_FIRST, MONTH_FIRST
+from aquamotif.io.place.plan import Plan
 from aquamotif.io.read import read_with_plan
+from aquamotif.io.spec import ColumnSpec, Form, Role, TableSpec
 
 _SHOWN = 8
+_WIDEST_HEADER = 40
 
 
 def inspect(source: Any, **options: Any) -> str:
     """Return what was recognised in a source, its quality, and the options that repeat the reading."""
-    readings, plan, layouts = read_with_plan(source, given := Options(**options))
+    readings, plan, description = read_with_plan(source, given := Options(**options))
+    specs = [one.spec for one in description.tables]
     meters, notes = readings.result(STATISTICS), readings.notes
     measured, estimated, missing = meters[["measured", "estimated", "missing"]].mean()
     by_meter = notes.dropna(subset="meter").sort_values("amount", ascending=False, kind="stable")
     counts = by_meter.groupby("kind").agg(meters=("meter", "nunique"), readings=("count", "sum"))
-    repeat = _repeating_options(readings, plan, layouts, given)
+    repeat = _repeating_options(readings, plan, specs, given)
     parts = {
         "Recognised": [
             f"{wording.plural(len(readings), 'meter')} from {readings.edges[0]} to "
             f"{readings.edges[-1]}",
             *notes.loc[notes["meter"].isna(), "note"],
         ],
+        "Columns": _column_table(specs[0]),
         "Quality": [
             f"{meters['volume'].sum():,.10g} {wording.unit_name(readings.unit)} in all",
             f"{measured:.1%} of the intervals are measured, {estimated:.1%} estimated and "
@@ -63,29 +67,70 @@ def inspect(source: Any, **options: Any) -> str:
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
+def _column_table(spec: TableSpec) -> list[str]:
+    """Return a line for each column, with its role. A long run of values takes two."""
+
+    def cells(column: ColumnSpec) -> list[str]:
+        details = [column.remark] if column.remark else []
+        if column.unit:
+            details.append(f"in {column.unit}")
+        if column.kept:
+            details.append(f"only {', '.join(column.kept)}")
+        return [str(column.place), column.header[:_WIDEST_HEADER], column.role, "; ".join(details)]
+
+    rows = []
+    for role, run in groupby(spec.columns, lambda column: column.role):
+        columns = [
+            column for column in run if column.header or role != Role.UNUSED or column.remark
+        ]
+        if role == Role.VALUE and len(columns) > _SHOWN:
+            rows += [
+                cells(columns[0]),
+                ["", f"and {len(columns) - 2:,} more", "", ""],
+                cells(columns[-1]),
+            ]
+        else:
+            rows += map(cells, columns)
+    widths = [max(len(row[place]) for row in rows) for place in range(3)]
+    return [
+        f"{place:>{widths[0]}}  {header:<{widths[1]}}  {role:<{widths[2]}}  {details}".rstrip()
+        for place, header, role, details in rows
+    ]
+
+
 def _repeating_options(
-    readings: Readings, plan: Plan, layouts: list[Layout], given: Options
+    readings: Readings, plan: Plan, specs: list[TableSpec], given: Options
 ) -> dict[str, Any]:
-    def name(columns: list[Column]) -> Any:
-        names = [column.header.text or column.place for column in columns]
+    def name(columns: list[ColumnSpec], spec: TableSpec) -> Any:
+        headers = [column.header for column in spec.columns]
+        names = [
+            own.header if own.header and headers.count(own.header) == 1 else own.place
+            for own in columns
+        ]
         return names[0] if len(names) == 1 else names or None
 
-    def columns(layout: Layout) -> dict[str, Any]:
-        few = layout.form in ("long", "wide") and len(layout.values) <= _SHOWN
+    def columns(spec: TableSpec) -> dict[str, Any]:
+        are_few = spec.form in (Form.LONG, Form.WIDE) and len(spec.values) <= _SHOWN
+        times = (
+            [spec.columns[place] for place in spec.time.places]
+            if spec.time and not spec.until
+            else []
+        )
         return {
-            "meter": name([layout.meter] if layout.meter else []),
-            "time": None if layout.until else name(layout.time),
-            "value": name(layout.values) if few else None,
-            "decimal": layout.decimal,
+            "meter": name(spec.having(Role.METER), spec),
+            "time": name(times, spec),
+            "value": name(spec.values, spec) if are_few else None,
         }
 
     kinds, zone = plan.meters["kind"].unique(), plan.clock.zone
-    if isinstance(zone, datetime.timezone):
-        zone = f"{readings.times[0]:%z}" if zone.utcoffset(None) else "UTC"
+    if is_utc(zone):
+        # It is the stamps' own, and naming it would call it the local clock.
+        zone = None
+    elif isinstance(zone, datetime.timezone):
+        zone = f"{readings.times[0]:%z}"
+    distinct = list({id(spec.columns): spec for spec in specs}.values())
     found = (
-        columns(layouts[0])
-        if all(columns(layout) == columns(layouts[0]) for layout in layouts)
-        else {}
+        columns(specs[0]) if all(columns(spec) == columns(specs[0]) for spec in distinct) else {}
     )
     found |= {
         "kind": str(kinds[0]) if len(kinds) == 1 else None,

@@ -1,29 +1,36 @@
 """What the user said about a source. Whatever is None is worked out from the data."""
 
 import datetime
-import zoneinfo
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from aquamotif._base.checks import check_choice
+from aquamotif._base.checks import check_choice, listed
 from aquamotif._base.errors import InputError
 from aquamotif._base.threads import check_n_jobs
-from aquamotif.data import periods, units
+from aquamotif.data import countries, periods, units
 
 Column = str | int
+
+NO_UNIT = "unknown"
+"""As `unit`: whatever the source says that is not understood, take its values as they are."""
+EITHER_MARK = "either"
+"""As `decimal`: both marks are decimal ones, and none is for thousands."""
 
 
 @dataclass(frozen=True)
 class Options:
     """The options of `read_meters`, which describes them."""
 
-    meter: Column | None = None
+    meter: Column | Sequence[Column] | None = None
     time: Column | Sequence[Column] | None = None
     value: Column | Sequence[Column] | None = None
+    ignore: Column | Sequence[Column] | None = None
+    multiplier: Column | None = None
     kind: str | None = None
     unit: str | None = None
     timezone: str | datetime.tzinfo | None = None
+    country: str | None = None
     dayfirst: bool | None = None
     stamps: str | None = None
     interval: Any = None
@@ -43,10 +50,11 @@ class Options:
         check_choice("stamps", self.stamps, (None, "start", "end"))
         check_choice("role", self.role, (None, "customer", "zone"))
         check_choice("repeats", self.repeats, ("missing", "sum", "last"))
-        check_choice("decimal", self.decimal, (None, ".", ","))
+        check_choice("decimal", self.decimal, (None, ".", ",", EITHER_MARK))
         check_n_jobs(self.n_jobs)
-        if self.unit is not None:
-            units.named_unit(self.unit)
+        _ = self.named_unit
+        if self.country is not None:
+            countries.zones_of(self.country)
         if self.interval is not None:
             periods.as_interval(self.interval)
         if self.where is not None and not isinstance(self.where, Mapping):
@@ -57,15 +65,13 @@ class Options:
         _ = self.zone
 
     @property
+    def named_unit(self) -> units.Unit | None:
+        return None if self.unit in (None, NO_UNIT) else units.named_unit(self.unit)
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        return tuple(str(marker) for marker in listed(self.missing))
+
+    @property
     def zone(self) -> datetime.tzinfo | None:
-        if self.timezone is None or isinstance(self.timezone, datetime.tzinfo):
-            return self.timezone
-        try:
-            if self.timezone[:1] in "+-":
-                return datetime.datetime.strptime(self.timezone, "%z").tzinfo
-            return zoneinfo.ZoneInfo(self.timezone)
-        except (KeyError, OSError, TypeError, ValueError):
-            raise InputError(
-                f"timezone {self.timezone!r} is not known; use a name such as 'Europe/Madrid', "
-                "or an offset such as '+01:00'"
-            ) from None
+        return None if self.timezone is None else periods.as_zone(self.timezone)

@@ -2,9 +2,8 @@
 
 import datetime
 import os
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -14,16 +13,21 @@ from aquamotif.data import periods
 from aquamotif.data.duplicates import FINGERPRINTS, duplicate_notes
 from aquamotif.data.notes import Note, join_notes, notes_table
 from aquamotif.data.readings import MeterData, Readings
-from aquamotif.io import sources
-from aquamotif.io.columns import listing
-from aquamotif.io.kinds import decide_role
-from aquamotif.io.layout import Layout, find_layout
+from aquamotif.io.describe.revising import revised
+from aquamotif.io.describe.source import Described, Description, describe_source
+from aquamotif.io.observed import Observed
 from aquamotif.io.options import Column, Options
-from aquamotif.io.outline import NoTimeColumn
-from aquamotif.io.plan import Plan, make_plan
-from aquamotif.io.records import Records
-from aquamotif.io.tables import Part, SheetTable, Table
+from aquamotif.io.parse.scan import Codebook, Piece, scan
+from aquamotif.io.parse.verdict import judge
+from aquamotif.io.place.kinds import decide_role
+from aquamotif.io.place.plan import Plan, Scanned, make_plan
+from aquamotif.io.sources import files
+from aquamotif.io.spec import ColumnSpec, Form, Role
 
+_MOST_SCANS = 4
+"""One, one after further headers were found, one after the decimal mark changed, and one to spare."""
+_MOST_LAYOUTS = 3
+_MOST_NAMED = 8
 MAX_CELLS = 1_000_000_000
 MAX_CELLS_PER_READING = 1000
 """Past ten million cells, a grid so much larger than the data has the wrong step."""
@@ -32,12 +36,15 @@ MAX_CELLS_PER_READING = 1000
 def read_meters(
     source: Any,
     *,
-    meter: Column | None = None,
+    meter: Column | Sequence[Column] | None = None,
     time: Column | Sequence[Column] | None = None,
     value: Column | Sequence[Column] | None = None,
+    ignore: Column | Sequence[Column] | None = None,
+    multiplier: Column | None = None,
     kind: str | None = None,
     unit: str | None = None,
     timezone: str | datetime.tzinfo | None = None,
+    country: str | None = None,
     dayfirst: bool | None = None,
     stamps: str | None = None,
     interval: Any = None,
@@ -58,17 +65,26 @@ def read_meters(
 
     Parameters
     ----------
-    source : path, list of paths, or a pandas, polars or Arrow table
-        CSV (also compressed), Excel or Parquet files, or a folder of them.
-    meter, time, value : str or int, optional
-        Columns, by name or by position from 0. `time` may be a date and a time of day, and
-        `value` several columns that are a meter each.
+    source : path, table, stream, or a list of them
+        CSV (also compressed), Excel or Parquet files, or a folder of them; a pandas, polars or
+        Arrow table; an Arrow stream, or an iterator of tables.
+    meter, time, value : str, int or a list of them, optional
+        Columns, by name or by position from 0. Several for `meter` make an id together. For `time`
+        they are a date and a time of day, a start and an end, or the year, month and so on. For
+        `value` they are a meter each.
+    ignore : str, int or a list of them, optional
+        Columns that are no meters. Those that the reader would have asked about then are; ``""``
+        names none.
+    multiplier : str or int, optional
+        A column by which the values are multiplied.
     kind : {"register", "volume", "flow"}, optional
     unit : str, optional
-        The unit of the values, such as ``"m3"`` or ``"L/s"``. Columns that name another are
-        converted to it.
+        The unit of the values, such as ``"m3"``, ``"kgal"``, ``"10 L"`` or ``"L/s"``. Columns that
+        name another are converted to it. ``"unknown"`` takes the values as they are.
     timezone : str or tzinfo, optional
         The zone of the local clock, such as ``"Europe/Madrid"``.
+    country : str, optional
+        A code such as ``"IT"``. Stamps in UTC are moved to its clock, if it has only one.
     dayfirst : bool, optional
         Whether 01/02/2024 is in February.
     stamps : {"start", "end"}, optional
@@ -82,11 +98,11 @@ def read_meters(
         Keep only the rows in which each of these columns has this value, or one of a list.
     missing : str or list of str
         Further markers for "no value".
-    decimal : {".", ","}, optional
+    decimal : {".", ",", "either"}, optional
     separator, encoding : str, optional
         Of a text file.
     sheet : str, optional
-        Of a workbook. By default all sheets that hold readings are read.
+        Of a workbook. By default all visible sheets that hold readings are read.
     n_jobs : int, optional
         Threads; by default one for each core.
 
@@ -112,101 +128,107 @@ def read_meters(
     ([30.0, 20.0, 20.0], [False, True, True])
     """
     options = Options(**{name: given for name, given in locals().items() if name != "source"})
-    return read_with_plan(source, options)[0]
+    return read_with_plan(source, options).readings
 
 
-def read_with_plan(source: Any, options: Options) -> tuple[Readings, Plan, list[Layout]]:
+class Read(NamedTuple):
+    readings: Readings
+    plan: Plan
+    description: Description
+
+
+class Pass(NamedTuple):
+    """The outcome of going through all rows by one description."""
+
+    seen: list[Observed]
+    """Of each table."""
+    book: Codebook
+    counts: Any
+    """The values that each stamp carries."""
+
+
+def read_with_plan(source: Any, options: Options) -> Read:
     """Read a source, and also return how it was read."""
-    ledger, name = _core.Ledger(), name_of(source)
-    records = Records(ledger, options)
-    layouts = read_tables(sources.tables(source, options), records, sources.is_several(source))
-    records.report_troubles()
-    plan = make_plan(
-        records, layouts, ledger.stamp_counts(),
-        lambda meters, clock: ledger.survey(meters, clock, options.n_jobs), name,
-    )  # fmt: skip
-    check_size(plan, MAX_CELLS, name)
+    ledger = _core.Ledger()
+
+    def into_memory(description: Description) -> Pass:
+        nonlocal ledger
+        ledger = _core.Ledger()
+        book = Codebook()
+        pieces = [Piece(table, spec) for table, spec, _ in description.tables]
+        seen = scan(pieces, book, ledger, options.n_jobs, "Reading")
+        return Pass(seen, book, ledger.stamp_counts())
+
+    description, scanned = scan_until_settled(describe_source(source, options), into_memory)
+    plan = make_plan(scanned, lambda meters, clock: ledger.survey(meters, clock, options.n_jobs))
+    check_size(plan, MAX_CELLS, scanned.name)
     pa.default_memory_pool().release_unused()
     readings = plan.place(ledger, plan.meters, options.n_jobs)
-    conclude(readings, records, source)
-    return readings, plan, layouts
+    conclude(readings, scanned, source)
+    return Read(readings, plan, description)
 
 
-def name_of(source: Any) -> str:
-    if isinstance(source, str | os.PathLike):
-        return str(source)
-    if isinstance(source, list | tuple) and source:
-        return name_of(source[0]) + (f" and {len(source) - 1} more" if len(source) > 1 else "")
-    return "the table"
-
-
-def read_tables(
-    tables: Iterable[Table], records: Records, several: bool, part: Part = (0, 1)
-) -> list[Layout]:
-    """Read tables into `records`, and return their layouts. `several` says that a file's name may be its meter's."""
-    layouts: list[Layout] = []
-    skipped: list[NoTimeColumn] = []
-    for table in tables:
-        with sources.reading(table.name):
-            try:
-                layout = find_layout(table, records.options)
-            except NoTimeColumn as error:
-                # Workbooks often have a sheet of remarks beside the readings.
-                if not isinstance(table, SheetTable):
-                    raise
-                skipped.append(error)
-                continue
-            records.read(
-                table,
-                layout,
-                _own_id(table, layout) if several or table.has_siblings else None,
-                part,
-            )
-        if len(layouts) < 1000:
-            layouts.append(layout)
-        records.notes += _describe(table, layout) if len(layouts) <= 3 else []
-    if skipped and not layouts:
-        raise skipped[0]
-    records.notes += [Note("left_out", str(error).partition(";")[0]) for error in skipped]
-    return layouts
-
-
-def _own_id(table: Table, layout: Layout) -> str:
-    """Name a lone series after its file, less any part that only says which year or month it holds."""
-    first = " ".join(cell for column in layout.time[:1] for cell in column.filled[:1])
-    months = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-    for year in re.findall(r"(?:19|20)\d\d", first)[:1]:
-        after = rf"(?:[-_ ]?(?:[01]\d|q[1-4]|{months})(?:[-_ ]?[0-3]\d)?)?"
-        dated = rf"(?i)(?<![a-z\d])(?:(?:{months}|\d\d)[-_ ])?{year}{after}(?![a-z\d])"
-        return (
-            re.sub(dated, "", table.stem).strip("-_ .") or layout.values[0].header.name or "meter"
+def scan_until_settled(
+    description: Description, go_through: Callable[[Description], Pass]
+) -> tuple[Description, Scanned]:
+    """Go through all rows, and again if they showed that the description must change."""
+    for _ in range(_MOST_SCANS):
+        seen, book, counts = go_through(description)
+        if (better := revised(description, seen)) is None:
+            break
+        description = better
+    else:
+        raise InputError(
+            f"{description.name} changes its header in ways that cannot be followed; save each part as a file"
         )
-    return table.stem
+    layouts = {id(one.spec.columns): one for one in reversed(description.tables)}
+    notes = [_layout_note(one) for one in list(layouts.values())[::-1][:_MOST_LAYOUTS]]
+    notes += description.notes
+    for (table, spec, _), own in zip(description.tables, seen, strict=True):
+        notes += judge(table, spec, own, description.options)
+    return description, Scanned(
+        name=description.name,
+        options=description.options,
+        specs=[one.spec for one in description.tables],
+        book=book,
+        counts=counts,
+        zone=next((own.zone for own in seen if own.zone), None),
+        notes=notes,
+    )
 
 
-def _describe(table: Table, layout: Layout) -> list[Note]:
-    forms = {
-        "long": "a row for each reading",
-        "wide": "a column for each meter",
-        "across": "a column for each time",
-        "days": "a row for each day",
+def _layout_note(described: Described) -> Note:
+    def named(columns: list[ColumnSpec]) -> str:
+        shown = [
+            f"{column} ({column.remark})" if column.remark else str(column)
+            for column in columns[:_MOST_NAMED]
+        ]
+        n_more = len(columns) - _MOST_NAMED
+        return ", ".join(shown) + (f" and {n_more:,} more" if n_more > 0 else "")
+
+    table, spec, header = described
+    roles = {
+        "meters": Role.METER,
+        "times": Role.TIME,
+        "ends": Role.UNTIL,
+        "units": Role.UNIT,
+        "estimate flags": Role.FLAG,
     }
     parts = [
-        f"{role} in {listing(columns)}"
-        for role, columns in (
-            ("meters", [layout.meter] if layout.meter else []),
-            ("times", layout.time),
-            ("ends", layout.until),
-            ("values", layout.values if layout.form in ("long", "wide") else []),
-            ("estimate flags", [layout.flag] if layout.flag else []),
+        f"{word} in {named(spec.having(role))}" for word, role in roles.items() if spec.having(role)
+    ]
+    if spec.form in (Form.LONG, Form.WIDE):
+        parts.append(f"values in {named(spec.values)}")
+    text = f"there is {spec.form} in {os.path.basename(table.name)}"
+    if parts:
+        text += f", with {'; '.join(parts)}"
+    if spec.first_row > bool(header):
+        text += (
+            f". Its readings begin in {table.row_word} {table.lines_before + spec.first_row + 1}"
         )
-        if columns
-    ]
-    text = f"there is {forms[layout.form]} in {os.path.basename(table.name)}"
-    text += f", with {'; '.join(parts)}" * bool(parts)
-    return [
-        Note("layout", text + (f". Not used: {listing(layout.unused)}" if layout.unused else ""))
-    ]
+    if unused := [column for column in spec.having(Role.UNUSED) if column.header or column.remark]:
+        text += f". Not used: {named(unused)}"
+    return Note("layout", text)
 
 
 def check_size(plan: Plan, most_cells: float, name: str) -> None:
@@ -228,15 +250,15 @@ def check_size(plan: Plan, most_cells: float, name: str) -> None:
         )
 
 
-def conclude(readings: MeterData, records: Records, source: Any) -> None:
+def conclude(readings: MeterData, scanned: Scanned, source: Any) -> None:
     """Add what takes all meters to know: their role, and which of them are copies."""
-    readings.sources = tuple(sources.paths_read(source))
-    readings.n_jobs = records.options.n_jobs
+    readings.sources = tuple(files.paths_read(source))
+    readings.n_jobs = scanned.options.n_jobs
     prints = readings.result(FINGERPRINTS)
     per_hour = prints["mean"] * 3600 / periods.seconds(readings.interval)
-    readings.role = records.options.role or decide_role(per_hour, readings.unit)
-    notes = [*records.notes, *duplicate_notes(prints)]
-    if readings.role == "zone" and not records.options.role:
+    readings.role = scanned.options.role or decide_role(per_hour, readings.unit)
+    notes = [*scanned.notes, *duplicate_notes(prints)]
+    if readings.role == "zone" and not scanned.options.role:
         notes.append(
             Note("role", "the flows are so large that these are taken for zones, not customers")
         )

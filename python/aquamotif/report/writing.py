@@ -76,9 +76,12 @@ def _page(report: Report, meters: pd.DataFrame) -> str:
     readings = report.readings
     noun = "zone" if readings.role == "zone" else "meter"
     settings = [f"{name} {value}" for name, value in report.settings.items() if value is not None]
+    subtitle = wording.dates(readings.edges[0], readings.edges[-1], periods.DAY)
+    if wording.clock_name(readings.times) and periods.seconds(readings.interval) < 86_400:
+        subtitle += ". All hours and days are in UTC, in the pictures and tables too."
     return render(
         title=f"Water use of {wording.plural(report.n_studied, noun)}",
-        subtitle=wording.dates(readings.edges[0], readings.edges[-1], periods.DAY),
+        subtitle=subtitle,
         chapters=report.chapters,
         skipped={
             report.titles.get(name, name[0].upper() + name[1:]): reason

@@ -19,9 +19,10 @@ from aquamotif._base.results_folder import ResultsFolder
 from aquamotif._base.threads import check_n_jobs, limited_to
 from aquamotif.data.readings import MeterData, require_readings
 from aquamotif.io.attributes import read_attributes
-from aquamotif.io.sources import paths_read
+from aquamotif.io.sources.files import paths_read
 from aquamotif.report import writing
 from aquamotif.studies import attribute_section, data_section
+from aquamotif.studies.calendars import on_local_clock
 from aquamotif.studies.declaration import Context, NotApplicable
 from aquamotif.studies.inflow import find_inflow
 from aquamotif.studies.registry import STUDIES, declared
@@ -142,7 +143,7 @@ def analyze(
         Some of "alerts", "segments", "days", "patterns", "demand", "shapes", "coclusters", "night"
         (for zones) and "balance" (with an inflow).
     country : str, optional
-        For holidays and seasons, such as ``"ES"``.
+        Such as ``"IT"``: for holidays, seasons, and the local clock of readings that are in UTC.
     attributes : path or DataFrame, optional
         A row for each meter, with its id and such columns as class, district or household size.
         They are cross-tabulated with the segments and patterns.
@@ -160,7 +161,8 @@ def analyze(
     for name in wanted:
         check_choice("each of studies", name, STUDIES)
     seed = check_count("random_state", random_state, 0)
-    meters = require_readings(readings).meters
+    readings = on_local_clock(require_readings(readings), country)
+    meters = readings.meters
     table = None if attributes is None else read_attributes(attributes, meters)
     with limited_to(n_jobs):
         inflow = inflow or find_inflow(readings)

@@ -8,12 +8,23 @@ import pandas as pd
 
 from aquamotif._base.checks import check_choice, check_counts
 from aquamotif._base.errors import InputError
-from aquamotif.data import wording
+from aquamotif.data import countries, periods, wording
+from aquamotif.data.readings import MeterData
 
 _SOUTHERN = frozenset(
     "AO AR AU BO BR BW CL FJ LS MG MU MW MZ NA NC NZ PE PG PY SZ TZ UY ZA ZM ZW".split()
 )
 _SEASONS = ("winter", "spring", "summer", "autumn")
+
+
+def on_local_clock(readings: MeterData, country: str | None) -> MeterData:
+    """Move readings in UTC to the clock of a country, if it has one and the user did not choose UTC."""
+    is_chosen = (readings.notes["kind"] == "timezone").any()
+    is_hourly = periods.seconds(readings.interval) <= 3600
+    if country is None or is_chosen or not is_hourly or not countries.is_utc(readings.times.tz):
+        return readings
+    zone = countries.only_zone(country, readings.times[0], readings.times[-1])
+    return readings if zone is None else readings.to_timezone(zone)
 
 
 def calendar(

@@ -6,7 +6,7 @@ from typing import Any
 from aquamotif._base import storage
 from aquamotif._base.errors import InputError
 from aquamotif._base.files import PathLike
-from aquamotif.io.sources import reading
+from aquamotif.io.sources.table import reading
 from aquamotif.io.stream.summary import open_summary
 from aquamotif.studies.grouping.model import FORMAT, VERSION
 from aquamotif.studies.registry import STUDIES, declared

@@ -36,13 +36,15 @@ class NightFlows(Result):
     """Its `median`, that of the last 28 nights (`recent`), the median's share of the mean flow, and
     the `trend` a year (Theil-Sen, on weekly medians; from the same weeks a year apart if there are any)."""
     unit: str | None
+    window: str = ""
+    """The hours of the night in words, if they are in UTC and so may be no night at all."""
 
     def findings(self) -> list[str]:
         zones, unit = self.zones.dropna(subset="median"), wording.unit_name(self.unit)
         low, high = zones["share_of_mean"].min(), zones["share_of_mean"].max()
         first = (
             f"Minimum night flow is {f'{low:.0%} to ' * (len(zones) > 1)}{high:.0%} of the "
-            "mean flow."
+            f"mean flow{self.window}."
         )
         rising = zones[zones["trend"] > _NOTABLE_RISE * zones["median"]].sort_values(
             "trend", ascending=False
@@ -118,7 +120,9 @@ def night_flows(
         share_of_mean=zones["median"] / means,
         trend=[_trend(row.dropna()) for _, row in nights.iterrows()],
     )
-    return NightFlows(nights, zones, readings.unit)
+    clock = wording.clock_name(readings.times)
+    in_words = f", from {hours[0]:02}:00 to {hours[1]:02}:00{clock}" if clock else ""
+    return NightFlows(nights, zones, readings.unit, in_words)
 
 
 def _trend(nights: pd.Series) -> float:
@@ -168,7 +172,7 @@ def _section(study: NightFlows, context: Context) -> Section:
     return Section(
         blocks=blocks,
         findings=study.findings()[:2],
-        method=f"The lowest measured hour from {WINDOW[0]:02}:00 to {WINDOW[1]:02}:00. The trend compares "
+        method=f"The lowest measured hour from {WINDOW[0]:02}:00 to {WINDOW[1]:02}:00{wording.clock_name(context.readings.times)}. The trend compares "
         "like weeks a year apart, or is a Theil\u2013Sen slope.",
         tables={"night_flows.csv": zones},
         summary=study.summary(),

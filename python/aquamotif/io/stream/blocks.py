@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,13 +13,13 @@ from aquamotif import _core
 from aquamotif._base.alignment import laid_out
 from aquamotif._base.errors import InputError
 from aquamotif.data.readings import Readings
-from aquamotif.io.clock import Clock
-from aquamotif.io.options import Options
-from aquamotif.io.plan import Plan, make_plan
-from aquamotif.io.read import check_size, name_of
-from aquamotif.io.records import Records
+from aquamotif.io.describe.source import Description
+from aquamotif.io.parse.scan import Codebook, merge
+from aquamotif.io.place.clock import Clock
+from aquamotif.io.place.plan import Plan, make_plan
+from aquamotif.io.read import Pass, check_size, scan_until_settled
 from aquamotif.io.stream.engines import Cluster, Threads
-from aquamotif.io.stream.pieces import Codebook, Piece, cut, scan
+from aquamotif.io.stream.pieces import StampList, cut, for_workers, take_census
 
 T = TypeVar("T")
 
@@ -30,67 +31,51 @@ _MOST_REREADING = 2.5
 class Blocks:
     """Scans a source, sorts its meters into blocks, and decides how it is read."""
 
-    def __init__(self, source: Any, options: Options, client: Any) -> None:
-        self._engine: Any = Threads(options.n_jobs) if client is None else Cluster(client)
-        self._name = name_of(source)
-        self.records = Records(_core.Ledger(), options)
-        pieces = _pieces(source, client)
-        self._files = {
-            piece.source: _mark(piece.source) for piece in pieces if getattr(piece, "root", None)
-        }
-        holdings, layouts, counts = self._scan(pieces)
-        self._book = Codebook(self.records.stamps.stamps(), self.records.measures.unit, options)
-        self._sort(pieces, holdings, len(counts))
-        self.plan = make_plan(self.records, layouts, counts, self._survey, self._name)
-        check_size(self.plan, np.inf, self._name)
+    def __init__(self, description: Description, files: list[Path], client: Any) -> None:
+        self._client = client
+        self._engine: Any = (
+            Threads(description.options.n_jobs) if client is None else Cluster(client)
+        )
+        self._files = {file: _mark(file) for file in files}
+        self._description, self.scanned = scan_until_settled(description, self._take_census)
+        self._book = StampList(*self.scanned.book.stamps.stamps())
+        self._sort(self._pieces, self._holdings, len(self.scanned.counts))
+        self.plan = make_plan(self.scanned, self._survey)
+        check_size(self.plan, np.inf, description.name)
 
-    @property
-    def is_closed(self) -> bool:
-        """Whether these blocks were on a cluster whose client has closed."""
-        return bool(self._engine.is_closed)
+    def where_possible(self) -> "Blocks":
+        """Return these blocks or, if their cluster's client has closed, the same on this machine."""
+        return (
+            Blocks(self._description, list(self._files), None) if self._engine.is_closed else self
+        )
 
-    def _scan(self, pieces: list[Any]) -> tuple[list[pd.Series], list[Any], Any]:
-        """Return each piece's number of values by meter code, the layouts, and the values by stamp."""
-        records, holdings, counts = self.records, [], np.zeros(0, np.int64)
-        layouts: list[Any] = []
-        for found in self._engine.map(partial(scan, options=records.options), pieces, "Scanning"):
-            for meter, hint in found.meters["hint"].items():
-                records.hints.setdefault(meter, hint)
-            codes = [
-                records.meters.setdefault(meter, len(records.meters))
-                for meter in found.meters.index
-            ]
-            holdings.append(
-                pd.Series(found.meters["n_values"].to_numpy(), np.array(codes, np.int32))
-            )
-            stamps = records.learn(found.stamps)
+    def _take_census(self, description: Description) -> Pass:
+        """Count each piece's values by meter, and all values by stamp."""
+        pieces = cut(description)
+        self._pieces = [for_workers(piece, self._client) for piece in pieces]
+        self._holdings: list[pd.Series] = []
+        book = Codebook()
+        counts = np.zeros(0, np.int64)
+        seen = []
+        for census in self._engine.map(take_census, self._pieces, "Scanning"):
+            codes = [book.code_of(meter, kind) for meter, kind in census.book.kinds.items()]
+            self._holdings.append(pd.Series(census.by_meter, np.array(codes, np.int32)))
+            stamps = book.learn(*census.book.stamps.stamps())
             counts = np.pad(counts, (0, max(stamps.max(initial=-1) + 1 - len(counts), 0)))
-            counts[stamps] += found.counts
-            records.phases += found.phases
-            records.zone = records.zone or found.zone
-            records.measures.scale(found.unit, self._name)
-            records.notes += [
-                note
-                for note in found.notes
-                if note not in records.notes and (note.kind != "layout" or len(layouts) < 3)
-            ]
-            layouts += found.layouts[: 1000 - len(layouts)]
-            for name, trouble in found.troubles.items():
-                records.troubles[name] = (
-                    records.troubles[name] + trouble if name in records.troubles else trouble
-                )
-        records.report_troubles()
-        return holdings, layouts, counts
+            counts[stamps[: len(census.by_stamp)]] += census.by_stamp
+            book.phases += census.book.phases
+            seen.append(census.seen)
+        return Pass(merge([piece.part for piece in pieces], seen), book, counts)
 
     def _sort(self, pieces: list[Any], holdings: list[pd.Series], n_stamps: int) -> None:
         """Cut the meters into blocks in their order of appearance, so that a sorted file is not regrouped."""
-        sizes = np.zeros(len(self.records.meters))
+        sizes = np.zeros(len(self.scanned.book.meters))
         for own in holdings:
             sizes[own.index] += own.to_numpy()
         # A meter takes a whole row of the grid, however few its values.
         load = np.maximum(sizes, min(n_stamps, sizes.max(initial=1))).cumsum()
         blocks = np.unique(np.maximum(load - 1, 0) // BLOCK_READINGS, return_inverse=True)[1]
-        ids = pd.Index(list(self.records.meters))
+        ids = pd.Index(list(self.scanned.book.meters))
         self._firsts = np.searchsorted(blocks, np.arange(blocks.max(initial=-1) + 2))
         self._meters = [
             ids[first:end] for first, end in zip(self._firsts, self._firsts[1:], strict=False)
@@ -149,27 +134,6 @@ def has_changed(name: object) -> InputError:
     return InputError(f"{name} has changed since it was summarised; summarise it again")
 
 
-def _pieces(source: Any, client: Any) -> list[Any]:
-    if not hasattr(source, "to_delayed"):
-        return cut(source)
-    import dask
-
-    parts = [dask.delayed(Piece, pure=False)(part) for part in source.to_delayed()]
-    return client.compute(parts) if client else [_LazyPiece(part) for part in parts]
-
-
-class _LazyPiece:
-    """A partition of a Dask DataFrame, for a machine with no cluster."""
-
-    def __init__(self, delayed: Any) -> None:
-        self._delayed = delayed
-
-    def read(self, records: Records) -> Any:
-        return self._delayed.compute(scheduler="synchronous").read(records)
-
-    part = (0, 1)
-
-
 def _mark(file: Any) -> tuple[int, int] | None:
     return (file.stat().st_size, file.stat().st_mtime_ns) if file.exists() else None
 
@@ -179,7 +143,7 @@ def _call(item: list[Any]) -> Any:
 
 
 def _with_ledger(
-    task: Callable[[_core.Ledger], T], book: Codebook, meters: pd.Index, store: Any
+    task: Callable[[_core.Ledger], T], book: StampList, meters: pd.Index, store: Any
 ) -> T:
     ledger = _core.Ledger()
     if isinstance(store, list):

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from aquamotif._base.errors import InputError
 from aquamotif._base.progress import track
 from aquamotif._base.threads import check_n_jobs, ordered_map
-from aquamotif.io.coding import Codes
-from aquamotif.io.stream.pieces import Codebook, Piece
-from aquamotif.io.stream.spill import Place, Spill
+from aquamotif.io.cells.text import Codes
+from aquamotif.io.parse.scan import Piece
+from aquamotif.io.sources.spill import Place, Spill
+from aquamotif.io.stream.pieces import StampList
 
 T = TypeVar("T")
 
@@ -71,7 +72,7 @@ class _Sorter:
 
 
 def _sort_piece(
-    piece: Piece, book: Codebook, homes: Homes, take: Callable[[pd.DataFrame], object]
+    piece: Piece, book: StampList, homes: Homes, take: Callable[[pd.DataFrame], object]
 ) -> None:
     book.read(
         piece,
@@ -95,16 +96,17 @@ class Threads:
         )
 
     def regroup(
-        self, pieces: list[Piece], book: Codebook, homes: list[Homes], n_blocks: int
+        self, pieces: list[Piece], book: StampList, homes: list[Homes], n_blocks: int
     ) -> list[Any]:
         """Return, for each block, its records or something that yields them in the order of the source."""
-        spill = Spill(pa.schema({name: pa.from_numpy_dtype(kind) for name, kind in _TYPES.items()}))
+        spill = Spill()
+        schema = pa.schema({name: pa.from_numpy_dtype(kind) for name, kind in _TYPES.items()})
 
         def spill_piece(number: int) -> list[tuple[int, Place]]:
             places = []
 
             def take(records: pd.DataFrame) -> None:
-                batch = pa.record_batch([records[name].to_numpy() for name in _TYPES], spill.schema)
+                batch = pa.record_batch([records[name].to_numpy() for name in _TYPES], schema)
                 bounds = np.searchsorted(records["block"].to_numpy(), np.arange(n_blocks + 1))
                 for block in np.flatnonzero(np.diff(bounds)).tolist():
                     own = batch[bounds[block] : bounds[block + 1]]
@@ -152,7 +154,7 @@ class Cluster:
             self.client.cancel(list(running))
 
     def regroup(
-        self, pieces: list[Any], book: Codebook, homes: list[Homes], n_blocks: int
+        self, pieces: list[Any], book: StampList, homes: list[Homes], n_blocks: int
     ) -> list[Any]:
         import dask
         import dask.dataframe as dd
@@ -175,7 +177,7 @@ def _no_records() -> pd.DataFrame:
     )
 
 
-def _piece_records(number: int, book: Codebook, homes: Homes, piece: Piece) -> pd.DataFrame:
+def _piece_records(number: int, book: StampList, homes: Homes, piece: Piece) -> pd.DataFrame:
     parts: list[pd.DataFrame] = []
     _sort_piece(piece, book, homes, parts.append)
     records = pd.concat(parts, ignore_index=True) if parts else _no_records()

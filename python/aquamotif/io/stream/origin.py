@@ -17,8 +17,9 @@ from aquamotif._base.errors import SourceGone
 from aquamotif.data.duplicates import FINGERPRINTS
 from aquamotif.data.readings import Readings
 from aquamotif.data.steps import Step, run_steps
+from aquamotif.io.describe.source import describe_source
 from aquamotif.io.options import Options
-from aquamotif.io.read import name_of
+from aquamotif.io.sources.files import name_of, paths_read
 from aquamotif.io.stream.blocks import Blocks, has_changed
 
 T = TypeVar("T")
@@ -53,12 +54,10 @@ class Origin:
     witness: pd.DataFrame
     """What `CHECKSUMS` gave for the source; in a summary of format 1, what `FINGERPRINTS` gave."""
     blocks: Blocks | None = None
-    frame: Any = None
-    """A source in memory, for when its cluster has closed."""
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy in another process opens the source for itself."""
-        return vars(self) | {"blocks": None, "frame": None}
+        return vars(self) | {"blocks": None}
 
     def map(self, task: Callable[[Readings], T], meters: pd.Index, role: str) -> Iterator[T]:
         """Yield what a task makes of each block, once that is seen to be as it was."""
@@ -78,17 +77,16 @@ class Origin:
                 yield result
 
     def _open(self) -> Blocks:
-        if self.blocks is not None and not self.blocks.is_closed:
+        if self.blocks is not None:
+            self.blocks = self.blocks.where_possible()
             return self.blocks
-        source = self.frame
-        if self.paths and all(Path(path).exists() for path in self.paths):
-            source = self.paths
-        if source is None:
+        if not self.paths or not all(Path(path).exists() for path in self.paths):
             raise SourceGone(
                 "this needs the readings, which the saved summary does not hold; "
                 "summarise the source again"
             )
-        self.blocks = Blocks(source, Options(**self.options), None)
+        description = describe_source(self.paths, Options(**self.options))
+        self.blocks = Blocks(description, list(paths_read(self.paths)), None)
         return self.blocks
 
 

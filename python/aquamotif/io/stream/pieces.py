@@ -1,155 +1,118 @@
-"""Cutting a source into pieces that any thread or machine can read by itself."""
+"""Cutting a source into pieces, and reading one by itself on any thread or machine."""
 
-import os
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from aquamotif.data.notes import Note
-from aquamotif.data.units import Unit
-from aquamotif.io import sources
-from aquamotif.io.coding import Codes
-from aquamotif.io.layout import Layout
-from aquamotif.io.options import Options
-from aquamotif.io.read import read_tables
-from aquamotif.io.records import Records, Sink
-from aquamotif.io.stamps import Ints
-from aquamotif.io.tables import Part
-from aquamotif.io.trouble import Trouble
+from aquamotif._base.gappy import Flags, Floats
+from aquamotif.io.cells.stamps import Ints
+from aquamotif.io.cells.text import Codes
+from aquamotif.io.describe.source import Description
+from aquamotif.io.observed import Observed
+from aquamotif.io.parse.scan import SECOND_BITS, Codebook, Piece, Sink, scan
+from aquamotif.io.sources.frames import to_arrow
+from aquamotif.io.sources.table import Part, reading
+from aquamotif.io.sources.typed import Held, MemoryTable
+from aquamotif.io.spec import TableSpec
 
 PIECE_READINGS = 2_000_000
-_BYTES_PER_READING, _EXPANSION = 30, 8
 
 
-@dataclass(frozen=True)
-class Piece:
-    """A part of a file, or a table that is in memory."""
+class Partition(MemoryTable):
+    """A partition of a Dask DataFrame, which is computed whenever it is read."""
 
-    source: Any
-    root: Path | None = None
-    """The folder that the user named."""
-    part: Part = (0, 1)
-    several: bool = False
-
-    def read(self, records: Records) -> list[Layout]:
-        tables = sources.tables(self.source, records.options, self.root)
-        return read_tables(tables, records, self.several, self.part)
+    def __init__(self, delayed: Any, client: Any, kin: object) -> None:
+        super().__init__(partial(_computed, delayed, client))
+        self.delayed = delayed
+        self.kin = kin
 
 
-def estimate_readings(file: Path) -> tuple[int, int]:
-    """Return about how many readings a file holds, and into how many parts it can be cut."""
-    with sources.reading(str(file)):
-        size, suffix = file.stat().st_size, file.suffix.lower()
-        if suffix in sources.PARQUET:
-            import pyarrow.parquet as pq
-
-            meta = pq.read_metadata(file)
-            return meta.num_rows * (
-                meta.num_columns if meta.num_columns > 10 else 1
-            ), meta.num_row_groups
-    return (
-        (size // _BYTES_PER_READING, size)
-        if suffix in sources.TEXT
-        else (size * _EXPANSION // _BYTES_PER_READING, 1)
+def _computed(delayed: Any, client: Any) -> pa.Table:
+    is_running = client is not None and client.status == "running"
+    return to_arrow(
+        client.compute(delayed).result() if is_running else delayed.compute(scheduler="synchronous")
     )
 
 
-def files_of(source: Any) -> Iterator[tuple[Any, Path | None]]:
-    """Yield each file of a source with the folder that was named, or each table that is in memory."""
-    if isinstance(source, list | tuple) and source:
-        for part in source:
-            yield from files_of(part)
-    elif isinstance(source, str | os.PathLike):
-        root = Path(source).expanduser().absolute()
-        yield from ((file, root) for file in sources.data_files(root))
-    else:
-        yield source, None
+def with_partitions(source: Any, client: Any) -> Any:
+    """Return a Dask DataFrame as a list of tables, and any other source as it is."""
+    if not hasattr(source, "to_delayed"):
+        return source
+    return [Partition(part, client, kin=id(source)) for part in source.to_delayed()]
 
 
-def cut(source: Any) -> list[Piece]:
-    pieces, several = [], sources.is_several(source)
-    for file, root in files_of(source):
-        n_readings, most = estimate_readings(file) if root else (0, 1)
+def cut(description: Description) -> list[Piece]:
+    pieces = []
+    for table, spec, _ in description.tables:
+        with reading(table.name):
+            n_readings, most = table.size()
         count = max(min(round(n_readings / PIECE_READINGS), most), 1)
-        pieces += [Piece(file, root, (index, count), several) for index in range(count)]
+        pieces += [Piece(table, spec, Part(number, count)) for number in range(count)]
     return pieces
 
 
-@dataclass(frozen=True)
-class Scan:
+def for_workers(piece: Piece, client: Any) -> Any:
+    """Return a piece, or for a partition on a cluster the future of one."""
+    if client is None or not isinstance(piece.table, Partition):
+        return piece
+    import dask
+
+    return client.compute(
+        dask.delayed(partial(_piece_of, piece.spec), pure=False)(piece.table.delayed)
+    )
+
+
+def _piece_of(spec: TableSpec, frame: Any) -> Piece:
+    return Piece(MemoryTable(Held(to_arrow(frame))), spec)
+
+
+class Census(NamedTuple):
     """What a piece holds, without its values."""
 
-    meters: pd.DataFrame
-    """By id, in the order in which they appear: `n_values` and `hint`."""
-    stamps: tuple[Ints, Ints]
-    counts: NDArray[np.int64]
-    phases: Ints
-    zone: Any
-    unit: Unit | None
-    layouts: list[Layout]
-    notes: list[Note]
-    troubles: dict[str, Trouble]
+    book: Codebook
+    by_meter: Ints
+    by_stamp: Ints
+    seen: Observed
 
 
 class _Counter:
     def __init__(self) -> None:
         self.by_meter = self.by_stamp = np.zeros(0, np.int64)
 
-    def add(
-        self, meters: Codes, stamps: Codes, values: NDArray[np.float64], estimated: Any
-    ) -> None:
+    def add(self, meters: Codes, stamps: Codes, values: Floats, estimated: Flags | None) -> None:
         if not (real := (meters >= 0) & (stamps >= 0) & (values == values)).all():
             meters, stamps = meters[real], stamps[real]
-        self.by_meter, self.by_stamp = (
-            _counted(self.by_meter, meters),
-            _counted(self.by_stamp, stamps >> 6),
-        )
+        self.by_meter = _counted(self.by_meter, meters)
+        self.by_stamp = _counted(self.by_stamp, stamps >> SECOND_BITS)
 
 
-def _counted(counts: NDArray[np.int64], codes: Codes, size: int = 0) -> NDArray[np.int64]:
-    more = np.bincount(codes, minlength=max(len(counts), size))
+def _counted(counts: NDArray[np.int64], codes: Codes) -> NDArray[np.int64]:
+    more = np.bincount(codes, minlength=len(counts))
     more[: len(counts)] += counts
     return more
 
 
-def scan(piece: Piece, options: Options) -> Scan:
-    records, none = (
-        Records(counter := _Counter(), replace(options, n_jobs=1), quiet=True),
-        np.zeros(0, np.int32),
-    )
-    layouts, stamps = piece.read(records), records.stamps.stamps()
-    meters = pd.DataFrame(
-        {"n_values": _counted(counter.by_meter, none, len(records.meters))}, list(records.meters)
-    )
-    return Scan(
-        meters.assign(hint=list(records.hints.values())),
-        stamps,
-        _counted(counter.by_stamp, none, len(stamps[0])),
-        records.phases,
-        records.zone,
-        records.measures.unit,
-        layouts[: 3 * (piece.part[0] == 0)],
-        records.notes,
-        records.troubles,
-    )
+def take_census(piece: Piece) -> Census:
+    book = Codebook()
+    counter = _Counter()
+    (seen,) = scan([piece], book, counter, n_jobs=1)
+    by_meter = np.pad(counter.by_meter, (0, len(book.meters) - len(counter.by_meter)))
+    return Census(book, by_meter, counter.by_stamp, seen)
 
 
 @dataclass(frozen=True)
-class Codebook:
-    """What pieces must agree on for their records to be put together."""
+class StampList:
+    """The stamps of a whole source, on which pieces must agree for their records to be put together."""
 
-    stamps: tuple[Ints, Ints]
-    unit: Unit | None
-    options: Options
+    keys: Ints
+    until: Ints
 
     def read(self, piece: Piece, meters: dict[str, int], sink: Sink) -> None:
         """Send the records of some meters to a sink, under their given codes."""
-        records = Records(sink, replace(self.options, n_jobs=1), meters, quiet=True, closed=True)
-        records.learn(self.stamps)
-        records.measures.unit = self.unit
-        piece.read(records)
+        book = Codebook(meters, is_closed=True)
+        book.learn(self.keys, self.until)
+        scan([piece], book, sink, n_jobs=1)

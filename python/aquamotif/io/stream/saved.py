@@ -18,9 +18,10 @@ from aquamotif.data import periods
 from aquamotif.data.steps import key_of
 from aquamotif.data.totals import Tally
 from aquamotif.io.options import Options
-from aquamotif.io.sources import reading
+from aquamotif.io.sources.files import SUMMARY_KEY
+from aquamotif.io.sources.table import reading
 
-FORMAT = "aquamotif summary"
+FORMAT = SUMMARY_KEY.decode()
 VERSION = 2
 WITNESS = "witness"
 """The key of the table by which a change of the source is noticed."""

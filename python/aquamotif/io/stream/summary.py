@@ -1,5 +1,6 @@
 """Readings that are too large to load: the kept results of steps, and a way back to the source."""
 
+import datetime
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
+from aquamotif._base import storage
 from aquamotif._base.errors import SourceGone
 from aquamotif._base.files import PathLike
 from aquamotif.data import periods
@@ -16,13 +18,14 @@ from aquamotif.data.duplicates import FINGERPRINTS
 from aquamotif.data.notes import join_notes
 from aquamotif.data.readings import MeterData, Readings, named_meters
 from aquamotif.data.steps import Step, gather, rows_of
-from aquamotif.io import sources
+from aquamotif.io.describe.source import describe_source
 from aquamotif.io.options import Options
 from aquamotif.io.read import conclude
+from aquamotif.io.sources import files
 from aquamotif.io.stream import saved
 from aquamotif.io.stream.blocks import Blocks
 from aquamotif.io.stream.origin import CHECKSUMS, Origin, each_block
-from aquamotif.io.stream.pieces import files_of
+from aquamotif.io.stream.pieces import with_partitions
 
 T = TypeVar("T")
 
@@ -42,6 +45,8 @@ class Change(NamedTuple):
             return block.select(start=first, end=last)
         if self.method == "resample":
             return block.resample(*self.arguments)
+        if self.method == "to_timezone":
+            return block.to_timezone(*self.arguments)
         return block.to_unit(*self.arguments)
 
 
@@ -90,6 +95,9 @@ class Summary(MeterData):
 
     def to_unit(self, unit: str) -> "Summary":
         return self._changed(Change("to_unit", [unit]))
+
+    def to_timezone(self, zone: str | datetime.tzinfo) -> "Summary":
+        return self._changed(Change("to_timezone", [storage.zone_name(periods.as_zone(zone))]))
 
     def _copy(self) -> "Summary":
         copy = Summary()
@@ -147,7 +155,7 @@ def open_summary(path: Path, usual_steps: UsualSteps) -> Summary:
     for name in "times", "unit", "role", "notes":
         setattr(summary, name, about[name])
     summary.interval = periods.as_interval(about["interval"])
-    summary.sources = (path.absolute(), *sources.paths_read(about["paths"]))
+    summary.sources = (path.absolute(), *files.paths_read(about["paths"]))
     summary._origin = Origin(
         paths=about["paths"],
         options=about["options"],
@@ -164,7 +172,11 @@ def summarize_source(
     source: Any, options: Options, client: Any, usual_steps: UsualSteps
 ) -> Summary:
     """Go through a source once, and keep the results of the usual steps."""
-    blocks = Blocks(source, options, client)
+    blocks = Blocks(
+        describe_source(with_partitions(source, client), options),
+        list(files.paths_read(source)),
+        client,
+    )
     plan = blocks.plan
     summary = Summary()
     summary.meters = plan.meters.index.rename("meter")
@@ -190,17 +202,16 @@ def summarize_source(
     summary._results = gather(steps, each_result(), summary.meters)
     by_meter = join_notes(notes).set_index("meter", drop=False)
     summary.notes = rows_of(by_meter, summary.meters).reset_index(drop=True)
-    roots = list(dict.fromkeys(root for _, root in files_of(source)))
-    on_disk = all(roots)
+    parts = files.parts_of(source)
+    on_disk = all(map(files.is_path, parts))
     summary._origin = Origin(
-        paths=[str(root) for root in roots] if on_disk else [],
+        paths=[str(Path(part).expanduser().absolute()) for part in parts] if on_disk else [],
         options=vars(options),
         first_time=int(plan.edges[0]),
         witness=summary._results.pop(CHECKSUMS.key),
         blocks=blocks,
-        frame=None if on_disk else source,
     )
-    conclude(summary, blocks.records, source)
+    conclude(summary, blocks.scanned, source)
     return summary
 
 

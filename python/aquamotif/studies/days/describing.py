@@ -8,12 +8,15 @@ from aquamotif._base.gappy import Floats
 from aquamotif.data import wording
 
 
-def describe_days(volumes: pd.DataFrame, days: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+def describe_days(
+    volumes: pd.DataFrame, days: pd.DataFrame, labels: pd.Series, clock: str
+) -> pd.DataFrame:
     rows = {}
     for pattern, own in volumes.groupby(labels):
         curve = own.mean() / own.to_numpy().mean()
         peaks, troughs = (
             wording.in_a_row([f"{curve.index[at]:02}:00" for at in _peaks(sign * curve.to_numpy())])
+            + clock
             for sign in (1, -1)
         )
         day_type, season = (_mostly(days[column], own.index) for column in ("day_type", "season"))
@@ -25,7 +28,7 @@ def describe_days(volumes: pd.DataFrame, days: pd.DataFrame, labels: pd.Series) 
             when
         )
         extra = curve - volumes.mean() / volumes.to_numpy().mean()
-        description += f"; most above the average day at {extra.idxmax():02}:00" * bool(
+        description += f"; most above the average day at {extra.idxmax():02}:00{clock}" * bool(
             extra.max() > 0.05
         )
         rows[pattern] = {

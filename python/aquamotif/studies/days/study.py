@@ -14,11 +14,11 @@ from aquamotif._base.gappy import divide
 from aquamotif.cluster import Agglomerative, KMeans, Spectral, sweep
 from aquamotif.cluster.centres import Floats
 from aquamotif.data import periods, wording
-from aquamotif.data.readings import MeterData, Readings
+from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.preprocessing import fill_gaps
 from aquamotif.preprocessing.profiles import week_step
 from aquamotif.preprocessing.scaling import scale_rows
-from aquamotif.studies.calendars import Association, associate, calendar
+from aquamotif.studies.calendars import Association, associate, calendar, on_local_clock
 from aquamotif.studies.days.describing import describe_days
 from aquamotif.studies.grouping import choosing
 from aquamotif.studies.grouping.model import Grouping
@@ -33,7 +33,7 @@ class DailyPatterns(Grouping):
     """The result of `daily_patterns`. Its tables have the local dates as rows and the hours as columns."""
 
     noun: ClassVar[str] = "pattern"
-    _needs: ClassVar[tuple[str, ...]] = ("meter", "scaling", "unit")
+    _needs: ClassVar[tuple[str, ...]] = ("meter", "scaling", "unit", "country")
     volumes: pd.DataFrame
     """The days of `members`, in the readings' unit."""
     days: pd.DataFrame
@@ -80,6 +80,7 @@ class DailyPatterns(Grouping):
         return associate(self.labels, daily)
 
     def _prepare(self, readings: MeterData) -> tuple[pd.DataFrame, pd.Series]:
+        readings = on_local_clock(readings, self.settings["country"])
         meter = readings.meters[0] if len(readings) == 1 else self.settings["meter"]
         volumes, reasons, _ = day_curves(readings, meter)
         if not volumes.columns.equals(self.centres.columns):
@@ -181,7 +182,8 @@ def daily_patterns(
     ----------
     readings : Readings
     country : str, optional
-        A code such as ``"IT"`` or ``"ES-VC"``, for holidays, weekends and the hemisphere.
+        A code such as ``"IT"`` or ``"ES-VC"``, for holidays, weekends and the hemisphere, and
+        for the local clock of readings that are in UTC.
     meter : str, optional
         By default all meters are added up.
     scaling : {"mean", "minmax", "zscore", None}
@@ -207,7 +209,7 @@ def daily_patterns(
     check_choice("scaling", scaling, ("mean", "minmax", "zscore", None))
     check_choice("method", method, (None, *METHODS))
     recipe = _SortingDays(
-        readings=readings,
+        readings=on_local_clock(require_readings(readings), country),
         preset=preset,
         seed=random_state,
         meter=meter,
@@ -284,7 +286,12 @@ class _SortingDays(Recipe[DailyPatterns]):
         )
 
     def describe(self, groups: Groups) -> pd.DataFrame:
-        return describe_days(self._volumes, self._days, groups.table["pattern"])
+        return describe_days(
+            self._volumes,
+            self._days,
+            groups.table["pattern"],
+            wording.clock_name(self.readings.times),
+        )
 
     def own_fields(self, groups: Groups) -> dict[str, Any]:
         return {"volumes": self._volumes, "days": self._days}

@@ -57,14 +57,14 @@ def pattern_ids(groups: Iterable[str], taken: Iterable[str] = ()) -> dict[str, s
     return ids
 
 
-def sections(export: Export, flow_units: str) -> str:
+def sections(export: Export, flow_units: str, clock: str) -> str:
     ids, weekly = (
         pattern_ids(export.multipliers.index),
         export.multipliers.shape[1] * export.step > 86_400,
     )
     lines = ["[TIMES]", f" PATTERN TIMESTEP {export.step // 3600}:00", "", "[PATTERNS]"]
     lines.append(
-        f";Each has mean 1 and begins at 00:00{' on Monday' * weekly}. For another start "
+        f";Each has mean 1 and begins at 00:00{clock}{' on Monday' * weekly}. For another start "
         "set PATTERN START."
     )
     for group, row in zip(export.multipliers.index, export.multipliers.to_numpy(), strict=True):

@@ -36,6 +36,8 @@ class DemandPatterns(Result):
     meters: pd.DataFrame
     """Each meter's `group`, and its base demand over all days (`all`) or over each kind."""
     unit: str | None
+    clock: str = ""
+    """What follows each hour in words: UTC, if they are not those of the local clock."""
 
     def unmonitored(self, counts: pd.Series | Mapping[Any, float]) -> pd.DataFrame:
         """Return the demand of connections without a meter, from how many there are in each group.
@@ -82,7 +84,7 @@ class DemandPatterns(Result):
             With `by`, the kind of day to write.
         """
         check_choice("flow_units", flow_units, epanet.LITRES_PER_HOUR)
-        text = epanet.sections(self._export(junctions, pattern, days), flow_units)
+        text = epanet.sections(self._export(junctions, pattern, days), flow_units, self.clock)
         return write_text(path, text, epanet.is_our_file)
 
     def to_wntr(
@@ -143,7 +145,7 @@ class DemandPatterns(Result):
                 return f"{who} averages {volume} a day."
             return (
                 f"{who} averages {volume} a day, and peaks at {day.max():.2f} times its mean "
-                f"at {day.idxmax():02}:00."
+                f"at {day.idxmax():02}:00{self.clock}."
             )
 
         bases = self.demands["base_demand"]
@@ -250,7 +252,9 @@ def demand_patterns(
         parts["all"] if by is None else pd.concat(parts, names=["days"]).swaplevel().loc[sums.index]
         for parts in (daily, weekly, demands)
     ]
-    return DemandPatterns(tables[0], tables[1], tables[2], meters, readings.unit)
+    return DemandPatterns(
+        tables[0], tables[1], tables[2], meters, readings.unit, wording.clock_name(readings.times)
+    )
 
 
 def _presence(readings: MeterData) -> pd.Series:

@@ -54,9 +54,9 @@ def describe_year(profile: Floats) -> str:
     return "use " + (", and ".join(parts) or "is steady all year")
 
 
-def describe_week(profile: Floats) -> str:
+def describe_week(profile: Floats, clock: str) -> str:
     weekday, weekend = profile.reshape(2, -1)
-    peak = [f"{int(day.argmax()) * 24 // len(day):02}:00" for day in (weekday, weekend)]
+    peak = [f"{int(day.argmax()) * 24 // len(day):02}:00{clock}" for day in (weekday, weekend)]
     if weekend.mean() < 0.25 * weekday.mean():
         return f"use peaks at {peak[0]} on weekdays, and all but stops at weekends"
     if weekday.mean() < 0.25 * weekend.mean():

@@ -1,6 +1,8 @@
 """Which kinds of customer there are (the Naples paper)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -206,7 +208,9 @@ class _Segmenting(Recipe[AnnualSegments]):
         segments = groups.table["segment"]
         shares = volumes.groupby(segments).sum() / volumes.sum()
         of_sample = segments.reindex(groups.sample.index).to_numpy(np.int64, na_value=0)
-        in_words = describe_year if self.by == "month" else describe_week
+        in_words: Callable[[Floats], str] = describe_year
+        if self.by == "week":
+            in_words = partial(describe_week, clock=wording.clock_name(self.readings.times))
         columns = {
             "volume_share": shares.reindex(groups.sizes.index).fillna(0),
             "stability": stability(

@@ -1,0 +1,1 @@
+"""How text, numbers and times are spelt in cells."""

@@ -1,0 +1,176 @@
+"""What the words of a header say. They support what the cells show, and settle what those leave open."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from aquamotif.io.describe.unit_words import NamedUnit, find_unit
+
+_WORDS = {
+    "meter": r"(?:water|smart)?meters?|contador|compteur|contatore|(?:wasser)?za?e?hler(?:nummer|nr)?|medidor"
+    r"|hidrometro|serial|matricola|ean|pod|pdr|pdl|cups|mpan|mprn|nmi|device|sensor|logger|station|entity|series"
+    r"|meterid|deviceid|wodomierz|licznik|mittari|matare|счетчик",
+    "owner": r"user|customer|consumer|account|household|house|home|property|premises?|connection|site|building"
+    r"|client|cliente|kunden?|klant|utente|utenza|abonado|abonne|location|zone|dma|district|post(?:al|code)|zip",
+    "id": r"id|ids|key|no|nr|num|number|numero|nummer|code|codigo|codice|ref|reference|name|identifier|uuid",
+    "row": r"row|entry|record|rec|line|seq|sequence|idx|unnamed|pk|objectid|oid",
+    "time": r"time|times|date|datetime|timestamp|stamp|ts|t|dt|epoch|unix\w*|day|month|period|datum|zeit\w*"
+    r"|fecha|data|giorno|jour|horodatage|tijd\w*|czas|cas|aika|tid|tarih|дата|время|yearmonth",
+    "year": r"year|yr|yyyy|jahr|annee|an|ano|anno|any|jaar|ar|rok|vuosi|yil|год",
+    "month": r"month|mon|mm|monat|mois|mes|mese|maand|manad|miesiac|mesic|kuukausi|ay|месяц",
+    "day": r"day|dd|tag|jour|dia|giorno|dag|dzien|den|paiva|gun|день",
+    "hour": r"hour|hr|hh|he|stunde|heure|hora|ora|uur|timme|godzina|hodina|tunti|saat|час",
+    "minute": r"minute|min|minuto|minuut|minuta",
+    "slot": r"interval|period|slot|quarter|sp|periodo|periode",
+    "end": r"end|ending|ends|until|to|thru|through|he|bis|ende|fin|fine|fim|hasta|tot|eind\w*|do|slut|till",
+    "register": r"register|readings?|read|index|cumulative|cum\w*|totali[sz]er|counter|odometer|\w*stand"
+    r"|lectura|lettura|leitura|indice|acumulado|odczyt|stav|lukema|показания",
+    "volume": r"volumes?|vol|consumption|consumed|usage|use|used|demand|diff|difference|delta|quantity|qty"
+    r"|\w*verbrauch|\w*verbruik|\w*gebruik|consumos?|consumi|consum|consommation|conso|volumen|menge"
+    r"|zuzycie|spotreba|\w*kulutus|\w*forbrukning|\w*forbruk|\w*forbrug|tuketim\w*|fogyasztas|потребление"
+    r"|\w*用水量|\w*使用量",
+    "flow": r"flows?|flowrate|inflows?|debit|caudal|portata|durchfluss|debiet|vazao|przeplyw|prutok|virtaama|\w*流量",
+    "value": r"values?|val|wert|messwert|valor|valore|valeur|waarde|state|measurement|water|energy",
+    "measure": r"temp|\w*temperat\w*|tmax|tmin|tavg|pressure|\w*druck|druk|presion|pression[e]?|battery|voltage"
+    r"|signal|rssi|snr|lat|latitude|lon|lng|longitude|costs?|price|charges?|fees?|amount|\w*kosten|\w*preis"
+    r"|prijs|cout|prix|montant|precio|importe|costo|eur|usd|gbp|caloric|diameter|size|area|occupants|population"
+    r"|level|rain\w*|precip\w*|turbidity|chlorine|conductivity|humidity|wind\w*|ph|days|duration|percent|pct|ratio"
+    r"|count|accounts|hdd|cdd|rate|tax",
+    "comparison": r"forecast\w*|predict\w*|expected|budget|target|baseline|prognos\w*|previs\w*|previous|prev|prior"
+    r"|min|minimum|max|maximum|peak|std|stdev|rolling|moving|lag|limit|threshold|allowance|neighbou?r\w*",
+    "remark": r"comments?|notes?|description|remarks?|address|weekday|season",
+    "label": r"type|\w*period|resolution|granularity|channel|direction|tariff|variable|parameter|class|category"
+    r"|metric|quantity|register",
+    "flag": r"status|quality|flag|estim\w*|valid\w*|method|qualit\w*|read(?:ing)? type",
+    "unit": r"units?|uom|einheit|masseinheit|unite|unidad|unidade|unita|eenheid|enhet|enhed|yksikko|jednost?ka"
+    r"|jednotka|birim|единица|単位|单位",
+    "total": r"(?:grand )?totals?|totaal|totale|sum|summe|summary|gesamt|suma|razem|celkem|итого",
+    "factor": r"multiplier|mult|factor|\w*faktor|facteur|fattore|multiplicador|multiplicateur|coefficient|mnoznik",
+    "transfer": r"receiv\w*|recept\w*|recv|upload\w*|export\w*|import\w*|communicat\w*|created|updated|fetch\w*"
+    r"|download\w*|modified|insert\w*|ingest\w*|sync\w*|sent|transmi\w*|empfang\w*|due|paid|invoice\w*|install\w*",
+    "filler": r"the|of|in|per|de|du|del|da|di|la|a|and|over|avg|average|mean|net|actual|measured|metered|current"
+    r"|last|daily|hourly|monthly|air|outdoor|outside|ambient|billed|present|raw|data|from",
+}
+_PATTERNS = {topic: re.compile(rf"\b(?:{words})\b") for topic, words in _WORDS.items()}
+_ID = re.compile(
+    rf"(?:(?:{_WORDS['meter']}|{_WORDS['owner']}|{_WORDS['id']}|water|n|de|du|del) ?)+"
+)
+_GENERAL = re.compile(
+    rf"\b(?:{'|'.join(_WORDS[topic] for topic in _WORDS if topic not in ('owner', 'id', 'remark', 'transfer'))})\b"
+)
+_MINUTES = re.compile(
+    r"(\d\d?)[:.h](\d\d)(?::00)?(?: ?([ap])m)?(?: ?(?:-|\u2013|to) ?\d\d?[:.h]\d\d(?::00)?)?"
+)
+_LONGEST_OFFSET = 14 * 60
+
+
+@lru_cache(maxsize=4096)
+def plain_words(text: str) -> str:
+    """Return text in lower case and without accents, with a space between its words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-zD])", " ", text)
+    letters = "".join(
+        c for c in unicodedata.normalize("NFKD", spaced) if not "\u0300" <= c <= "\u036f"
+    )
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", letters.lower().replace("ł", "l")))
+
+
+def says(text: str, *topics: str) -> bool:
+    words = plain_words(text)
+    return any(_PATTERNS[topic].search(words) for topic in topics)
+
+
+@dataclass(frozen=True)
+class Header:
+    text: str
+    is_numbered: bool = False
+    """Whether another header differs from it only in its digits, which then name and are no factor."""
+
+    @cached_property
+    def words(self) -> str:
+        return plain_words(self.text)
+
+    def says(self, *topics: str) -> bool:
+        return says(self.text, *topics)
+
+    def is_only(self, topic: str) -> bool:
+        return _PATTERNS[topic].fullmatch(plain_words(self.name)) is not None
+
+    @cached_property
+    def own_words(self) -> list[str]:
+        """The words that are neither its unit nor general ones, and so may name a meter."""
+        return _GENERAL.sub("", plain_words(self.named_unit.rest)).split()
+
+    def is_about(self, *topics: str) -> bool:
+        """Return whether it is on a topic, and is not the name of a meter that mentions one."""
+        return self.says(*topics) and all(
+            len(word) == 1 or word.isdigit() for word in self.own_words
+        )
+
+    @property
+    def is_id(self) -> bool:
+        """Whether it names the id of something, in whatever other words."""
+        ends_in_id = self.words.endswith((" id", " key", " uuid", " identifier"))
+        return ends_in_id or _ID.fullmatch(self.words) is not None
+
+    @property
+    def kind(self) -> str | None:
+        """The kind of value that its words suggest."""
+        if re.search(r"\bcum", self.words):
+            return "register"
+        return next((kind for kind in ("volume", "register", "flow") if self.says(kind)), None)
+
+    @cached_property
+    def named_unit(self) -> NamedUnit:
+        names_values = self.says("volume", "register", "flow", "value", "total")
+        return find_unit(self.text, names_values, self.is_numbered or self.says("meter", "owner"))
+
+    @property
+    def name(self) -> str:
+        """The text without a unit in brackets."""
+        return self.named_unit.name
+
+    @cached_property
+    def shape(self) -> str:
+        return shape_of(self.name)
+
+    @property
+    def offset(self) -> int | None:
+        """The minutes ahead of UTC, if it says that its times are on a fixed clock."""
+        found = re.search(
+            r"(?:(?<![a-zA-Z])(?i:utc|gmt)|(?<=[a-z])U(?:tc|TC)) ?(?:([-+])(\d\d?):?(\d\d)?)?(?![a-zA-Z])",
+            self.text,
+        )
+        if not found or re.search(r"\b(bst|dst)\b", self.words):
+            return None
+        minutes = 60 * int(found[2] or 0) + int(found[3] or 0)
+        if minutes > _LONGEST_OFFSET:
+            return None
+        return -minutes if found[1] == "-" else minutes
+
+    @property
+    def minutes(self) -> int | None:
+        """The minutes after midnight, if it is a time of day or a range that begins at one."""
+        found = _MINUTES.fullmatch(self.name.lower())
+        if not found:
+            return None
+        hour = int(found[1])
+        if found[3]:
+            hour = hour % 12 + (12 if found[3] == "p" else 0)
+        return hour * 60 + int(found[2])
+
+    @property
+    def dayfirst(self) -> bool | None:
+        """The order of day and month, if it spells out the form of its dates."""
+        found = re.search(r"\b(dd mm|tt mm|jj mm|gg mm|mm dd) (?:yy|jj|aa)", self.words)
+        return None if not found else found[1] != "mm dd"
+
+
+def shape_of(name: str) -> str:
+    """Return a name with "#" for whatever varies within a series of ids.
+
+    >>> shape_of("M007"), shape_of("Flat B"), shape_of("9348c9bb-77aa"), shape_of("Bakery")
+    ('M#', 'Flat #', '#-#', 'Bakery')
+    """
+    name = re.sub(r"\b(?=[a-f]*\d)[0-9a-f]{4,}\b|(?<=-)[0-9a-f]{4}(?=-)", "#", name)
+    return re.sub(r"\d+|(?<![^\W_])[A-Za-z](?![^\W_])", "#", name)

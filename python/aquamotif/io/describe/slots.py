@@ -1,0 +1,105 @@
+"""Headers that are times within a row's own period: hours of a day, days of a month, months of a year."""
+
+import pyarrow as pa
+
+from aquamotif._base.errors import InputError
+from aquamotif.io.cells import stamps
+from aquamotif.io.cells.months import month_number
+from aquamotif.io.describe.columns import Column, Sample
+from aquamotif.io.describe.times import DAY, Stamp
+from aquamotif.io.spec import Spelling
+
+_FEWEST_SLOTS = 12
+_SLOTS_A_DAY = (24, 48, 96, 144, 288)
+_WITH_THE_LONG_DAY = (25, 50, 100)
+_SLOT_WORDS = frozenset(
+    [
+        "",
+        "h",
+        "he",
+        "hh",
+        "hr",
+        "hour",
+        "q",
+        "t",
+        "p",
+        "v",
+        "i",
+        "int",
+        "interval",
+        "ora",
+        "hora",
+        "d",
+        "day",
+    ]
+)
+_LONG_DAYS = 10
+"""The last column of such a table is filled on no more days than these."""
+
+
+def times_across(sample: Sample) -> dict[Column, int]:
+    """Return the columns whose headers are stamps, with their keys."""
+    columns = [column for column in sample.columns if stamps.is_stamp(column.header.text)]
+    keys = stamps.text_keys(pa.array([column.header.text for column in columns]))
+    if (keys == stamps.NO_STAMP).any():
+        raise InputError(
+            f"{sample.name}: the date {columns[keys.argmin()].header.text!r} does not exist"
+        )
+    return dict(zip(columns, keys.tolist(), strict=True))
+
+
+def find_slots(columns: list[Column], time: Stamp, sample: Sample) -> dict[Column, int]:
+    """Return the columns that each hold one time of the row's period, with what that adds to its key."""
+    numeric = [column for column in columns if column.is_numeric and not column.header.is_id]
+    if time.spec.spelling == Spelling.PARTS and len(time.columns) == 1:
+        months = {column: month_number(column.header.name) for column in numeric}
+        return {column: (month - 1) * stamps.MONTH for column, month in months.items() if month}
+    if len(numeric) < _FEWEST_SLOTS or time.has_clock:
+        return {}
+    if timed := _by_clock(numeric, sample):
+        return timed
+    numbered = _numbered(numeric)
+    is_monthly = (time.fields.second == 1).all() and not time.fields.unordered.any()
+    if len(numbered) == 31 and is_monthly:
+        return {column: day * stamps.DAY for day, column in enumerate(numbered)}
+    if len(numbered) in _WITH_THE_LONG_DAY and len(numbered[-1].filled) <= _LONG_DAYS:
+        raise InputError(
+            f"{sample.name} has {len(numbered)} columns a day, the last for the day when clocks go "
+            "back, and does not say which hour repeats; save it with one row a reading"
+        )
+    if len(numbered) not in _SLOTS_A_DAY or time.step > 7 * DAY and len(time.distinct) > 1:
+        return {}
+    return {
+        column: slot * DAY // len(numbered) * stamps.SECOND for slot, column in enumerate(numbered)
+    }
+
+
+def _by_clock(columns: list[Column], sample: Sample) -> dict[Column, int]:
+    timed = {
+        column: minutes for column in columns if (minutes := column.header.minutes) is not None
+    }
+    if len(timed) < _FEWEST_SLOTS:
+        return {}
+    last = list(timed)[-1]
+    timed[last] = timed[last] or 1440
+    if len(set(timed.values())) < len(timed):
+        raise InputError(
+            f"{sample.name}: a time of day heads two columns; save the file with one row a reading"
+        )
+    return {column: 60 * minutes * stamps.SECOND for column, minutes in timed.items()}
+
+
+def _numbered(columns: list[Column]) -> list[Column]:
+    """Return the columns that are numbered in turn from 0 or 1, under a word that a slot may have."""
+    numbered = [
+        column for column in columns if column.header.words[-1:].isdigit() or not column.header.text
+    ]
+    if not {column.header.words.rstrip("0123456789 ") for column in numbered} <= _SLOT_WORDS:
+        return []
+    numbers = [
+        int(column.header.words.rpartition(" ")[2] or place)
+        for place, column in enumerate(numbered)
+    ]
+    return (
+        numbered if numbers in (list(range(len(numbers))), list(range(1, len(numbers) + 1))) else []
+    )

@@ -1,0 +1,112 @@
+"""Choosing the time grid: its step, and where it begins and ends."""
+
+import numpy as np
+import pandas as pd
+
+from aquamotif._base.errors import InputError, Option
+from aquamotif.data import periods
+from aquamotif.data.periods import Interval
+from aquamotif.io.cells.stamps import Ints
+from aquamotif.io.place.clock import SET_ASIDE, Clock
+
+MAX_INTERVALS = 5_000_000
+
+_USUAL = [
+    periods.as_interval(text)
+    for text in "1s 5s 10s 15s 30s 1min 2min 5min 10min 15min 20min 30min 1h 2h 3h 4h 6h 8h 12h 1d 1w "
+    "month 2months 3months 6months 1y".split()
+]
+
+
+def _is_steady(survey: pd.DataFrame) -> pd.Series:
+    """Return which meters show a step of their own. A few scattered readings do not."""
+    return (2 * survey["n_steps"] >= survey["n_readings"]) & (survey["n_steps"] >= 3)
+
+
+def source_interval(survey: pd.DataFrame) -> Interval | None:
+    """Return the step that four in five meters keep or better, rounded to a usual one."""
+    stepped = survey[survey["step"] > 0]
+    if stepped.empty:
+        return None
+    telling = stepped[_is_steady(stepped)]
+    meters = (stepped if telling.empty else telling).sort_values("step")
+    step = int(meters["step"].iloc[int(np.ceil(0.8 * (len(meters) - 1)))])
+    nearest = min(_USUAL, key=lambda usual: abs(np.log(periods.seconds(usual) / step)))
+    exact = not telling.empty and step % 60 == 0 and (86_400 % step == 0 or step % 86_400 == 0)
+    if exact and abs(periods.seconds(nearest) / step - 1) > 0.11:
+        return pd.Timedelta(seconds=step)
+    return nearest
+
+
+def stamps_end(
+    survey: pd.DataFrame, clock: Clock, phases: Ints, step: int, from_midnight: bool
+) -> bool:
+    """Return whether the stamps can only be ends of intervals.
+
+    `phases` counts the stamps at each second of a quarter of an hour. `from_midnight` says that the
+    first is written as midnight, on whatever clock.
+    """
+    read = survey[survey["n_readings"] > 0]
+    span = periods.from_seconds(np.array([read["first"].min(), read["last"].max()]), clock.zone)
+    whole_days = (periods.seconds_into_week(span) % 86_400).tolist() == [step, 0]
+    just_short = np.isin(-np.arange(900) % min(step, 900), (1, 60))
+    return bool(
+        clock.has_24_00
+        or (whole_days and not from_midnight)
+        or (300 <= step < 86_400 and phases[just_short].sum() > 0.95 * phases.sum())
+    )
+
+
+def rounding(phases: Ints, step: int) -> tuple[int, int]:
+    """Return how to round the stamps if nearly all lie within seconds of the grid, so that volumes stay whole."""
+    size = int(np.gcd(step, 900))
+    tolerance, off = (
+        min(60, step // 15, size // 4),
+        np.abs((np.arange(900) + size // 2) % size - size // 2),
+    )
+    jitter = phases[off <= tolerance].sum() >= 0.95 * phases.sum() and phases[off > 0].any()
+    return (size, tolerance) if jitter and 60 <= step < 86_400 else (0, 0)
+
+
+def find_edges(
+    survey: pd.DataFrame,
+    kinds: pd.Series,
+    clock: Clock,
+    own: Interval,
+    interval: Interval,
+    at_end: bool,
+    name: str,
+) -> pd.DatetimeIndex:
+    """Return the edges of a grid of `interval` that holds all readings, which come every `own`."""
+    read = survey["n_readings"] > 0
+    starts, ends = survey["first"][read].to_numpy().copy(), survey["last"][read].to_numpy().copy()
+    spans, step = (kinds[read] != "register").to_numpy(), periods.seconds(own)
+    steps = np.where(_is_steady(survey)[read], survey["step"][read], step)[spans]
+    # A day's volume belongs to its date, whatever its hour.
+    dated = (step >= 86_400) & (periods.seconds(interval) >= step) & (2 * steps <= 3 * step)
+    lengths = np.where(dated, step // 2 if at_end and step >= 28 * 86_400 else 1, steps)
+    if clock.durations.any():
+        stated = clock.times != SET_ASIDE
+        ends[spans] = np.maximum(ends[spans] + 1, (clock.times + clock.durations)[stated].max())
+    elif at_end:
+        starts[spans] -= lengths
+        ends[spans] -= np.where(dated, lengths - 1, 0)
+    else:
+        ends[spans] += lengths
+    first, end = periods.from_seconds(np.array([starts.min(), ends.max()]), clock.zone)
+    if (count := (end - first).total_seconds() / periods.seconds(interval)) > MAX_INTERVALS:
+        raise InputError(
+            f"{name}: a reading every {periods.in_words(interval)} from {first:%Y-%m-%d} "
+            f"to {end:%Y-%m-%d} "
+            f"makes {count:,.0f} intervals, past the limit of {MAX_INTERVALS:,}; pass a "
+            "longer ",
+            Option("interval"),
+        )
+    weekday = 0
+    if own == interval == periods.WEEK:
+        weekday = int(
+            periods.from_seconds(survey["last"][read].to_numpy(), clock.zone)
+            .day_of_week.to_series()
+            .mode()[0]
+        )
+    return periods.grid_edges(first, end, interval, weekday)
