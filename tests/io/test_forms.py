@@ -156,7 +156,7 @@ def test_small_files_as_people_write_them(read, content, expected):
         ("date;use\n13.01.2024;1.234\n14.01.2024;950", "'1.234'.*decimal=", {"decimal": ","}, 1234),
         (
             "meter,date,a,b\nx,2024-01-01,5,1\nx,2024-01-02,3,0",
-            "'a', 'b'.*value=",
+            "2 'a' .5; 3.*3 'b' .1; 0.*value=",
             {"value": "A"},
             5,
         ),

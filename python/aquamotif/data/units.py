@@ -50,7 +50,7 @@ _AMOUNTS = {
     "MWh": r"mwh|megawatt ?hours?",
 }
 _TIMES = {
-    1: r"s|secs?|seg|sek|seconds?|seconde|segundo|secondo|sekunde|с",
+    1: r"s|secs?|seg|sek|seconds?|seconde|segundo|secondo|sekunde|\u0441",
     60: r"mins?|minutes?|minuto|мин",
     1800: r"hh|half ?hour",
     3600: r"h|hrs?|hours?|std|stunde|u|uur|heure|hora|ora|ч|час",
@@ -62,6 +62,7 @@ _OWN_PERIOD = r"interval|period|month|mo|monat|mois|mes|quarter|year|yr|a|jahr|a
 _SHORTHANDS = {
     r"k ?gal(?:lon)?s?|tgal": "1000 gal",
     r"mgal(?:lon)?s?": "million gal",
+    r"dl|deci ?lit(?:re|er)s?": "0.1 l",
     r"kcf": "1000 cf",
     r"mmcf": "million cf",
     r"dam3": "1000 m3",
@@ -91,9 +92,9 @@ _MEANINGS = list(_SHORTHANDS.values())
 _FACTOR_WORDS = {
     1e-3: r"milli",
     1e2: r"hundreds?|hecto|hekto|centum",
-    1e3: r"thousands?|kilo|'?000s?|tsd|tausend|mil(?:es|liers)?|migliaia|duizend|tys|tis|тыс",
+    1e3: r"thousands?|kilo|'?000s?|(?:tsd|tausend|mil|miles|milliers|migliaia|duizend|tys|tis|тыс)\b",
     1e4: r"万",
-    1e6: r"millions?|mega|mio|mln|millones|millionen|milioni|milhoes|miljoen|млн",
+    1e6: r"millions?|mega|(?:mio|mln|millones|millionen|milioni|milhoes|miljoen|млн)\b",
     1e9: r"billions?|giga",
 }
 _NUMBER = r"10\^-?\d|1e[-+]?\d|\d{1,3}(?:[,. ]000)+|\d+(?:[.,]\d+)?"
@@ -101,7 +102,7 @@ _FACTOR = rf"(?:[x*] ?)?(?:(?:{_NUMBER})'?s?|{'|'.join(_FACTOR_WORDS.values())})
 _IN = r"(?:(?:in|en|em|w|v|в) )?"
 _ANY_TIME = "|".join(_TIMES.values())
 _UNIT = re.compile(
-    rf"{_IN}(?:(?P<before>{_FACTOR})(?: (?:of|de|di))?(?: ?[x*])? ?)?"
+    rf"{_IN}(?:(?P<before>{_FACTOR})(?: (?:of|de|di))?(?: ?[x*])? ?)??"
     rf"(?P<amount>{'|'.join(_AMOUNTS.values())})"
     rf"(?:(?: ?/ ?| (?:per|pro|par|por|al|a|an|p) | )(?:(?P<count>\d+) ?)?(?P<time>{_ANY_TIME})(?: ?\^?-1)?"
     rf"|(?: ?/ ?| per )(?:{_OWN_PERIOD}))?"

@@ -16,7 +16,7 @@ class Form(StrEnum):
     LONG = "a row for each reading"
     WIDE = "a column for each meter"
     ACROSS = "a column for each time"
-    SLOTS = "a row for each day, month or year"
+    SLOTS = "a grid of times"
 
 
 class Role(StrEnum):
@@ -76,6 +76,8 @@ class Spelling(StrEnum):
     SERIAL = "spreadsheet number"
     SPAN_START = "start of a span"
     SPAN_END = "end of a span"
+    CLOCK = "time of day"
+    """The days are then in the header."""
     PARTS = "year"
     """It is the year, and any further columns are the month, day, hour and minute."""
 

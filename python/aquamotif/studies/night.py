@@ -172,8 +172,9 @@ def _section(study: NightFlows, context: Context) -> Section:
     return Section(
         blocks=blocks,
         findings=study.findings()[:2],
-        method=f"The lowest measured hour from {WINDOW[0]:02}:00 to {WINDOW[1]:02}:00{wording.clock_name(context.readings.times)}. The trend compares "
-        "like weeks a year apart, or is a Theil\u2013Sen slope.",
+        method=f"The lowest measured hour from {WINDOW[0]:02}:00 to {WINDOW[1]:02}:00"
+        f"{wording.clock_name(context.readings.times)}. The trend compares like "
+        "weeks a year apart, or is a Theil\u2013Sen slope.",
         tables={"night_flows.csv": zones},
         summary=study.summary(),
     )

@@ -131,9 +131,9 @@ def _plain(text: pa.Array, decimal: str, strict: bool) -> Numbers | None:
         sizes = {WHOLE: 1, HUNDREDS: 100, UNGROUPED: 1000}
         numbers.signs = {sign: 0 for sign, least in sizes.items() if largest >= least}
         return numbers
-    three_places = (characters.take(bounds[1:] - _GROUP - 1, mode="clip") == ord(mark)) & (
-        lengths > _GROUP
-    )
+    fourth_last = characters.take(bounds[1:] - _GROUP - 1, mode="clip")
+    second_last = characters.take(bounds[1:] - 2, mode="clip")
+    three_places = (fourth_last == ord(mark)) & (second_last != ord("e")) & (lengths > _GROUP)
     sizes_of = np.abs(values)
     doubtful = three_places & (sizes_of >= 1) & (sizes_of < 1000)
     numbers.n_doubtful = int(np.count_nonzero(doubtful))

@@ -116,6 +116,12 @@ def _exists(year: Ints, month: Ints, day: Ints) -> NDArray[np.bool_]:
     return (day >= 1) & (day <= lengths + ((month == 2) & (year & 3 == 0)))
 
 
+def dates_exist(keys: Ints) -> NDArray[np.bool_]:
+    """Return which keys are of a real date, in some order of day and month."""
+    fields = unpack(keys)
+    return _exists(fields.year, fields.first, fields.second) | (fields.unordered == 1)
+
+
 def days_since_1970(year: Ints, month: Ints, day: Ints) -> tuple[Ints, NDArray[np.bool_]]:
     """Return the day numbers of some dates, and whether each date exists."""
     year = np.where(year < 100, year + np.where(year < 70, 2000, 1900), year)
@@ -126,6 +132,13 @@ def days_since_1970(year: Ints, month: Ints, day: Ints) -> tuple[Ints, NDArray[n
 def is_stamp(cell: str) -> bool:
     """Return whether a cell has the shape of a date."""
     return 5 < len(cell) < 80 and _match(cell.translate(_TO_ZERO)) is not None
+
+
+def is_whole_month(cell: str) -> bool:
+    """Return whether a stamp has no day, as in 2024-05 or 202405."""
+    shape = cell.translate(_TO_ZERO)
+    found = _match(shape)
+    return shape == "000000" or bool(found and not {"a", "day"} & found.groupdict().keys())
 
 
 @lru_cache(maxsize=4096)

@@ -13,7 +13,7 @@ Codes = NDArray[np.int32]
 
 NO_VALUE = frozenset(
     "|-|--|---|\u2013|\u2014|?|.|*|na|n/a|n.a.|#n/a|#na|#nv|<na>|nan|null|\\n|none|nil|nd|n.d.|n/d|nv|n.v."
-    "|k.a.|missing|no data|no value|unknown|unavailable".split("|")
+    "|k.a.|missing|no data|no value|unknown|unavailable|not available|not applicable".split("|")
 )
 
 

@@ -21,12 +21,14 @@ _JOINT = re.compile(
 )
 """What may stand between the two ends of a span: a dash, or a short word in any language."""
 _CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?", re.I)
+_SHORTEST_SPAN = len("01/24 - 02/24")
 _LONGEST_SPAN = 120
-_SERIAL_OF_1970 = 25_569
+SERIAL_OF_1970 = 25_569
 _EPOCH_SIZES = (1e11, 1e14, 1e17)
 """Past each of these an epoch is in the next finer unit: milliseconds, microseconds, nanoseconds."""
 _ANY_DAY = "2000-01-01"
-_MIDNIGHT = stamps.text_keys(pa.array([_ANY_DAY]))[0]
+MIDNIGHT = int(stamps.text_keys(pa.array([_ANY_DAY]))[0])
+"""The key from which those of bare times of day count."""
 
 
 class Keys(NamedTuple):
@@ -55,6 +57,11 @@ def split_span(cell: str) -> tuple[str, str] | None:
     return None
 
 
+def is_dated(cell: str) -> bool:
+    """Return whether a cell is a stamp or a span."""
+    return stamps.is_stamp(cell) or (len(cell) >= _SHORTEST_SPAN and split_span(cell) is not None)
+
+
 def zone_of(cells: pa.Array) -> datetime.tzinfo | None:
     """Return the zone of a column of timestamps, or None."""
     named = pa.types.is_timestamp(cells.type) and cells.type.tz
@@ -65,6 +72,9 @@ def read_keys(spec: StampSpec, columns: Mapping[int, pa.Array]) -> Keys:
     cells = [columns[place] for place in spec.places]
     if spec.spelling == Spelling.PARTS:
         keys, codes = _from_parts(cells)
+    elif spec.spelling == Spelling.CLOCK:
+        any_day = Keys(np.array([MIDNIGHT]), np.zeros(len(cells[0]), np.int32))
+        keys, codes = _with_clock(any_day, cells[0], spec)
     else:
         found, codes = distinct(cells[0])
         keys = column_keys(found, spec.spelling)
@@ -108,7 +118,7 @@ def _counted_keys(text: pa.Array, spelling: Spelling) -> Ints:
     values = pc.if_else(numeric, text, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
     values = np.where(values < 1000 * _EPOCH_SIZES[-1], values, np.nan)
     if spelling == Spelling.SERIAL:
-        return stamps.instant_keys((values - _SERIAL_OF_1970) * 86_400, NO_OFFSET)
+        return stamps.instant_keys((values - SERIAL_OF_1970) * 86_400, NO_OFFSET)
     return stamps.instant_keys(values / 1000.0 ** np.searchsorted(_EPOCH_SIZES, values), 0)
 
 
@@ -129,7 +139,7 @@ def _with_clock(dates: Keys, cells: pa.Array, spec: StampSpec) -> Keys:
     of_date, of_clock, codes = paired(dates.codes, codes, len(clocks))
     days, times = dates.keys[of_date], clocks[of_clock]
     # A date may come with a midnight and an offset of its own.
-    keys = days + np.where(days % stamps.SECOND, times - times % stamps.SECOND, times) - _MIDNIGHT
+    keys = days + np.where(days % stamps.SECOND, times - times % stamps.SECOND, times) - MIDNIGHT
     return Keys(np.where((days == NO_STAMP) | (times == NO_STAMP), NO_STAMP, keys), codes)
 
 

@@ -1,21 +1,40 @@
 """Columns of numbers that are no meter: counters, parts of the date, factors and other quantities."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 
 from aquamotif._base.gappy import Floats
 from aquamotif.data.units import is_power_of_ten
+from aquamotif.io.cells.times import SERIAL_OF_1970
 from aquamotif.io.describe.columns import Sample
 from aquamotif.io.describe.series import Series
-from aquamotif.io.describe.times import Stamp
+from aquamotif.io.describe.times import DAY, Stamp
 
 _FEWEST_ROWS = 6
 """In fewer, volumes can count up or match the hours by chance."""
 _MOSTLY = 0.8
 _ALL_BUT_A_FEW = 0.95
 """A clock change, or midnight under the day before, spoils the others."""
+
+
+_LATEST_SECOND = 2**33
+"""Within the years that pandas can hold."""
+_ROUNDING = 1e-3
+_SATURDAY = 5
+
+
+class Reason(StrEnum):
+    """Why a column is no meter, from the surest to the least sure."""
+
+    OTHER_UNIT = "its unit is of something else"
+    ROW_NUMBER = "it numbers the rows"
+    DATE_PART = "it is a part of the date"
+    ID = "it is an id"
+    OTHER_NAME = "it is named as something else"
+    COMPARISON = "it is there for comparison"
 
 
 class Calendar:
@@ -30,92 +49,75 @@ class Calendar:
         known = ~np.isnan(values)
         if not self._parts.size or known.sum() < _FEWEST_ROWS:
             return False
-        matches = np.abs(self._parts[:, known] - values[known]) < 1e-3
+        matches = np.abs(self._parts[:, known] - values[known]) < _ROUNDING
         return bool((matches.mean(axis=1) >= _ALL_BUT_A_FEW).any())
 
 
 def _parts_of(time: Stamp) -> Iterator[object]:
-    seconds = np.where(np.isnan(time.seconds), np.nanmin(time.seconds), time.seconds).clip(0, 2**33)
+    seconds = np.where(np.isnan(time.seconds), np.nanmin(time.seconds), time.seconds)
+    seconds = seconds.clip(0, _LATEST_SECOND)
     times = pd.to_datetime(seconds, unit="s")
-    weekday = times.day_of_week
+    from_monday = times.day_of_week
+    from_sunday = (from_monday + 1) % 7
     yield from (time.fields.first, time.fields.second, times.year, times.year % 100, times.quarter)
     yield from (times.month, times.month - 1, times.day, times.day_of_year, times.days_in_month)
     yield from (times.hour, times.hour + 1, times.minute, times.hour + times.minute / 60)
-    yield from (100 * times.hour + times.minute, 60 * times.hour + times.minute, seconds % 86_400)
-    yield from (
-        weekday,
-        weekday + 1,
-        (weekday + 1) % 7,
-        (weekday + 1) % 7 + 1,
-        weekday >= 5,
-        weekday < 5,
-    )
-    yield from (times.isocalendar().week, 100 * times.year + times.month)
-    yield 10_000 * times.year + 100 * times.month + times.day
-    yield from (seconds, 1000 * seconds, seconds / 86_400 + 25_569)
+    yield from (100 * times.hour + times.minute, 60 * times.hour + times.minute, seconds % DAY)
+    yield from (from_monday, from_monday + 1, from_sunday, from_sunday + 1)
+    yield from (from_monday >= _SATURDAY, from_monday < _SATURDAY, times.isocalendar().week)
+    yield from (100 * times.year + times.month, 10_000 * times.year + 100 * times.month + times.day)
+    yield from (seconds, 1000 * seconds, seconds / DAY + SERIAL_OF_1970)
 
 
 def counts_rows(series: Series, sample: Sample) -> bool:
     """Return whether a column numbers the rows, as an index or a database's key does."""
-    column = series.column
-    if (
-        series.unit.is_named
-        and not series.unit.is_by_row
-        or not column.is_digits
-        or len(column.known) < 2
-    ):
+    column, header = series.column, series.header
+    if header.named_unit.unit or not column.is_digits or len(column.known) < 2:
         return False
-    header = series.header
-    has_header = any(other.header.text for other in sample.columns)
-    is_named = header.is_id or header.is_about("row") or (has_header and not header.text)
-    if is_named and not header.is_only("meter"):
-        return len(np.unique(column.known)) > len(column.known) / 2 or not header.text
+    if not header.text and sample.has_header:
+        return True
+    if header.names_rows:
+        return column.n_distinct >= _ALL_BUT_A_FEW * len(column.known)
     moves = np.diff(column.numbers)
-    by_one = (
-        np.mean(np.abs(moves) == 1) >= _MOSTLY
-        and max(np.mean(moves > 0), np.mean(moves < 0)) >= _MOSTLY
-    )
+    goes_by_one = max(np.mean(moves == 1), np.mean(moves == -1)) >= _MOSTLY
+    is_long = len(column.known) >= _FEWEST_ROWS or header.is_only("register")
     # A register that gains one each hour is rare, and does not begin at nothing.
     may_be_register = header.kind == "register" and column.known.min() > 1
-    is_long = len(column.known) >= _FEWEST_ROWS or header.is_only("register")
-    return bool(by_one and is_long and not may_be_register)
+    return bool(goes_by_one and is_long and not may_be_register)
 
 
 def is_factor(series: Series) -> bool:
     """Return whether a column is named as a multiplier, or holds nothing but some powers of ten."""
-    if (
-        series.header.is_about("factor")
-        and not series.header.says("measure")
-        and "power" not in series.header.words
-    ):
-        return True
-    levels = np.unique(series.column.known)
-    stands_still = np.count_nonzero(series.changes[~np.isnan(series.changes)]) <= len(levels)
-    are_powers = 1 < len(levels) < _FEWEST_ROWS <= len(series.column.known) and all(
-        map(is_power_of_ten, levels)
-    )
-    return bool(are_powers and stands_still and not series.names_water)
-
-
-def why_no_meter(series: Series, calendar: Calendar, sample: Sample) -> str | None:
-    """Return what shows, without a look at the other columns, that a column is no meter."""
     header = series.header
-    has_own_unit = header.named_unit.unit is not None
+    if header.is_about("factor") and not header.says("measure", "electricity"):
+        return True
+    if len(series.column.known) < _FEWEST_ROWS or not 1 < series.n_levels < _FEWEST_ROWS:
+        return False
+    are_powers = all(map(is_power_of_ten, np.unique(series.column.known)))
+    n_changes = np.count_nonzero(np.nan_to_num(series.changes))
+    return bool(are_powers and n_changes <= series.n_levels and not series.names_water)
+
+
+def why_no_meter(series: Series, calendar: Calendar, sample: Sample) -> Reason | None:
+    """Return what shows, without a look at the other columns, that a column is no meter."""
+    column, header = series.column, series.header
     if series.unit.is_foreign:
-        return "its unit is of something else"
-    if counts_rows(series, sample):
-        return "it numbers the rows"
-    if not has_own_unit and series.n_levels > 1 and calendar.is_repeated_by(series.column.numbers):
-        return "it is a part of the date"
+        return Reason.OTHER_UNIT
     if header.is_about("comparison"):
-        return "it is there for comparison"
-    if has_own_unit:
+        return Reason.COMPARISON
+    if header.named_unit.unit:
         return None
-    is_flow_rate = header.kind == "flow" and header.words.count("rate") > 0
+    if counts_rows(series, sample):
+        return Reason.ROW_NUMBER
+    if series.n_levels > 1 and calendar.is_repeated_by(column.numbers):
+        return Reason.DATE_PART
+    is_flow_rate = header.kind == "flow" and "rate" in header.words
     if header.is_about("measure") and not is_flow_rate:
-        return "it is named as something else"
-    if header.kind or header.says("value") or header.is_numbered:
+        return Reason.OTHER_NAME
+    if header.names_values or header.is_numbered:
         return None
-    if series.column.is_whole and header.is_about("year", "month", "day", "hour", "flag", "label"):
-        return "it is named as something else"
-    return "it is an id" if header.is_id and header.says("id") and series.column.is_digits else None
+    if column.is_whole and header.is_about("year", "month", "day", "hour", "flag", "label"):
+        return Reason.OTHER_NAME
+    if column.is_digits and header.is_id and header.says("id"):
+        return Reason.ID
+    return None

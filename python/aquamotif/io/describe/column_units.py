@@ -4,16 +4,17 @@ import re
 from dataclasses import dataclass, replace
 
 from aquamotif._base.errors import InputError, Option
-from aquamotif.data.units import Unit, is_power_of_ten, parse_factor, parse_unit, ratio
+from aquamotif.data.units import GALLON, Unit, is_power_of_ten, parse_factor, parse_unit, ratio
 from aquamotif.io.describe.columns import Column, Holds, Sample
 from aquamotif.io.describe.headers import Header, says
 from aquamotif.io.describe.questions import shown
-from aquamotif.io.describe.unit_words import AMBIGUOUS, is_foreign
+from aquamotif.io.describe.unit_words import AMBIGUOUS, is_foreign, may_be_amount
 from aquamotif.io.options import NO_UNIT, Options
 from aquamotif.io.sources.table import Rows
 
 _MOST_UNITS = 12
 _LONGEST_TITLE = 200
+_MOST_TITLE_CELLS = 8
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,22 @@ class ColumnUnit:
         return (self.unit is not None or self.doubt is not None) and not self.is_from_title
 
     @property
+    def is_water(self) -> bool:
+        return self.unit is not None and self.unit.is_water
+
+    @property
+    def is_energy(self) -> bool:
+        return self.unit is not None and not self.unit.is_water
+
+    @property
+    def is_flow(self) -> bool:
+        return self.unit is not None and self.unit.seconds is not None
+
+    @property
+    def is_bare_gallon(self) -> bool:
+        return self.unit is not None and self.unit.amount == GALLON
+
+    @property
     def is_by_row(self) -> bool:
         return self.column is not None or self.in_cells
 
@@ -51,64 +68,60 @@ def holds_units(column: Column) -> bool:
     if not column.header.says("unit"):
         return n_known > 0 and n_known + n_others == len(spellings)
     # A unit may also be a flat, such as 4A.
-    is_one_word = len(spellings) == 1 and not any(
-        map(str.isdigit, column.filled[0][:1] + column.filled[0][-2:])
-    )
+    first = column.filled[0]
+    is_one_word = len(spellings) == 1 and not re.search(r"^\d|\d.?$", first)
     return n_known + n_others > 0 or is_one_word
 
 
 def unit_in_title(row: list[str]) -> ColumnUnit:
     """Return what a row above the header says of the values' unit."""
-    cells = [cell for cell in row if cell][:8]
-    for place, cell in enumerate(cells):
-        label, _, after = cell.partition(":")
-        said = after.strip() or "".join(cells[place + 1 : place + 2])
-        if (
-            said
-            and Header(label).is_about("unit")
-            and not says(label, "measure", "id")
-            and not said.isdigit()
-        ):
-            if unit := parse_unit(said):
-                return ColumnUnit(unit, is_from_title=True)
-            if not is_foreign(said) or said.lower() in AMBIGUOUS:
-                return ColumnUnit(doubt=said, is_from_title=True)
-        if Header(label).is_about("factor") and (size := parse_factor(said)) and size != 1:
-            return ColumnUnit(doubt=f"{label} {said}", is_from_title=True)
-    if any(says(cell, "measure") for cell in cells):
-        return ColumnUnit()
-    for cell in cells:
-        named = Header(cell[:_LONGEST_TITLE]).named_unit
-        # "Total: 1,234 m3" shows the unit, but its number is no factor.
-        has_amount = re.search(r"\d[\d.,]* ?[^\W\d]", named.doubt or "") is not None
-        if named.unit and not has_amount:
-            return ColumnUnit(named.unit, named.doubt, is_from_title=True)
-        if (
-            (scaled := re.search(r"(?i)\bin (\S+)\W*$", cell))
-            and is_power_of_ten(parse_factor(scaled[1]) or 0)
-            and not scaled[1].isdigit()
-        ):
-            return ColumnUnit(doubt=scaled[0], is_from_title=True)
-    return ColumnUnit()
+    cells = [cell[:_LONGEST_TITLE] for cell in row if cell][:_MOST_TITLE_CELLS]
+    found = list(map(_after_label, cells, [*cells[1:], ""]))
+    if not any(says(cell, "measure") for cell in cells):
+        found += map(_in_sentence, cells)
+    return next((replace(own, is_from_title=True) for own in found if own), ColumnUnit())
+
+
+def _after_label(cell: str, next_cell: str) -> ColumnUnit | None:
+    """Read a title such as "Unit: m3" or "Multiplier: 10", in one cell or in two."""
+    label, _, after = cell.partition(":")
+    said = after.strip() or next_cell
+    names_unit = Header(label).is_about("unit") and not says(label, "measure", "id")
+    if names_unit and said and not said.isdigit():
+        if unit := parse_unit(said):
+            return ColumnUnit(unit)
+        if may_be_amount(said):
+            return ColumnUnit(doubt=said)
+    if Header(label).is_about("factor") and parse_factor(said) not in (None, 1):
+        return ColumnUnit(doubt=f"{label} {said}")
+    return None
+
+
+def _in_sentence(cell: str) -> ColumnUnit | None:
+    """Read a title such as "Daily use in litres" or "All figures in thousands"."""
+    named = Header(cell).named_unit
+    # The number in "Total: 1,234 m3" is no factor.
+    has_amount = re.search(r"\d[\d.,]* ?[^\W\d]", named.doubt or "") is not None
+    if named.unit and not has_amount:
+        return ColumnUnit(named.unit, named.doubt)
+    ending = re.search(r"(?i)\bin (\S+)\W*$", cell)
+    if ending and not ending[1].isdigit() and is_power_of_ten(parse_factor(ending[1]) or 0):
+        return ColumnUnit(doubt=ending[0])
+    return None
 
 
 def unit_in_titles(titles: Rows) -> ColumnUnit:
-    found = list(
-        dict.fromkeys(own for row in titles if (own := unit_in_title(row)) != ColumnUnit())
-    )
+    found = [own for own in dict.fromkeys(map(unit_in_title, titles)) if own.is_from_title]
     if len(found) > 1:
-        return ColumnUnit(
-            doubt=" and ".join(own.doubt or str(own.unit) for own in found), is_from_title=True
-        )
+        each = " and ".join(own.doubt or str(own.unit) for own in found)
+        return ColumnUnit(doubt=each, is_from_title=True)
     return found[0] if found else ColumnUnit()
 
 
 def _of_spellings(spellings: list[str], options: Options) -> ColumnUnit:
     """Return the unit that rows with their own units are brought to. Water goes before energy."""
     units = [unit for spelling in spellings if (unit := parse_unit(spelling))]
-    unknown = [
-        s for s in spellings if not parse_unit(s) and (s.lower() in AMBIGUOUS or not is_foreign(s))
-    ]
+    unknown = [word for word in spellings if not parse_unit(word) and may_be_amount(word)]
     wanted = options.named_unit
     units.sort(key=lambda unit: (not wanted or ratio(unit, wanted) is None, not unit.is_water))
     if not units and not unknown:
@@ -143,56 +156,62 @@ def find_units(
     ]
     title = unit_in_titles(sample.titles)
     unknowns = {column.header.named_unit.unknown for column in numeric} - {None}
+    # Words in brackets that differ from column to column belong to the meters' names.
+    brackets_hold_unit = len(unknowns) == 1
     units = {}
     for column in numeric:
-        # Of several columns of units, the one that follows a value is likeliest to be its own.
-        nearest = min(
-            general,
-            key=lambda other: (other.place != column.place + 1, abs(other.place - column.place)),
-            default=None,
-        )
-        units[column] = _unit_of(
-            column, owned.get(column, nearest), title, len(unknowns) == 1, step, sample.options
-        )
+        unit_column = owned.get(column) or _nearest(general, column)
+        own = _own_unit(column, unit_column, step, sample.options)
+        unknown = column.header.named_unit.unknown
+        if own == ColumnUnit() and unknown and brackets_hold_unit:
+            own = ColumnUnit(doubt=unknown)
+        units[column] = _under_title(own, title)
     return units
 
 
-def _unit_of(
-    column: Column,
-    unit_column: Column | None,
-    title: ColumnUnit,
-    unknown_is_unit: bool,
-    step: float,
-    options: Options,
+def _nearest(unit_columns: list[Column], column: Column) -> Column | None:
+    """Of several columns of units, the one that follows a value is likeliest to be its own."""
+
+    def remoteness(other: Column) -> tuple[bool, int]:
+        return other.place != column.place + 1, abs(other.place - column.place)
+
+    return min(unit_columns, key=remoteness, default=None)
+
+
+def _own_unit(
+    column: Column, unit_column: Column | None, step: float, options: Options
 ) -> ColumnUnit:
-    named = column.header.named_unit
-    if named.is_foreign:
+    if column.header.named_unit.is_foreign:
         return ColumnUnit(is_foreign=True)
     if column.cell_units:
         return replace(_of_spellings(column.cell_units, options), in_cells=True)
-    own = ColumnUnit(named.unit, named.doubt)
-    if named.unit and (per := named.per or named.maybe_per) and per != step:
-        own = (
-            ColumnUnit(replace(named.unit, seconds=per))
-            if named.per
-            else ColumnUnit(named.unit, column.header.text)
-        )
-    if unit_column is not None and not own.doubt:
-        by_row = _of_spellings(list(dict.fromkeys(unit_column.filled)), options)
-        if own.unit is None or own.unit == by_row.unit:
-            return replace(by_row, column=unit_column)
-    if own.unit is None and not own.doubt and named.unknown and unknown_is_unit:
-        return ColumnUnit(doubt=named.unknown)
-    if own.unit is None and not own.doubt:
+    own = _in_header(column.header, step)
+    if unit_column is None or own.doubt:
+        return own
+    by_row = _of_spellings(list(dict.fromkeys(unit_column.filled)), options)
+    return replace(by_row, column=unit_column) if own.unit in (None, by_row.unit) else own
+
+
+def _in_header(header: Header, step: float) -> ColumnUnit:
+    """An amount per day is a plain volume in a table of days, and else a flow."""
+    named = header.named_unit
+    if named.unit and named.per not in (None, step):
+        return ColumnUnit(replace(named.unit, seconds=named.per))
+    if named.unit and named.maybe_per not in (None, step):
+        return ColumnUnit(named.unit, doubt=header.text)
+    return ColumnUnit(named.unit, named.doubt)
+
+
+def _under_title(own: ColumnUnit, title: ColumnUnit) -> ColumnUnit:
+    """A title's unit is for the columns without one. Its factor may be on top of the others'."""
+    if own == ColumnUnit():
         return title
-    # A factor in the title may or may not be on top of the column's own unit.
-    scales = (
-        title.doubt
-        if title.unit is None
-        else title.unit.factor != 1 and title.unit != own.unit and str(title.unit)
-    )
-    is_factor = scales and any(parse_factor(word) for word in str(scales).split())
-    return replace(own, doubt=str(scales)) if is_factor else own
+    is_same = own.unit and title.unit and ratio(own.unit, title.unit) == 1
+    if own.is_foreign or own.is_by_row or is_same:
+        return own
+    said = str(title.unit) if title.unit else title.doubt or ""
+    has_factor = any(map(parse_factor, said.split()))
+    return replace(own, doubt=said) if has_factor else own
 
 
 def settled(found: ColumnUnit, column: Column, sample: Sample) -> Unit | None:
@@ -200,22 +219,19 @@ def settled(found: ColumnUnit, column: Column, sample: Sample) -> Unit | None:
     options = sample.options
     if found.doubt and options.unit is None:
         raise InputError(
-            f"{sample.name}: {found.doubt!r} is not understood as the unit of {shown(column)}; say what it is "
-            "with ",
+            f"{sample.name}: {found.doubt!r} is not understood as the unit of {shown(column)}; "
+            "say what it is with ",
             Option("unit"),
             ", such as m3, kgal, million gallons, 10 L or L/s, or take the values as they are with ",
             Option("unit", NO_UNIT),
         )
-    unit = None if found.doubt and not found.is_by_row else found.unit
-    if unit and unit.seconds and options.kind in ("volume", "register"):
+    unit = found.unit
+    if unit is None or (found.doubt and not found.is_by_row):
+        return None
+    if options.kind in ("volume", "register"):
         return replace(unit, seconds=None)
-    wanted = options.named_unit
-    if (
-        unit
-        and wanted
-        and wanted.seconds
-        and not unit.seconds
-        and ratio(unit, replace(wanted, seconds=None)) == 1
-    ):
-        return wanted
+    # Under the header "Flow (m3)", unit="m3/h" adds the time that it lacks.
+    given = options.named_unit
+    if given and given.seconds and ratio(unit, replace(given, seconds=None)) == 1:
+        return given
     return unit

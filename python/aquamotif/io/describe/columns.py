@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -31,6 +31,8 @@ _CLOCK = re.compile(
 )
 _WITH_UNIT = re.compile(r"[-+]?[\d.,' ]*\d\s*([^\W\d_].*)")
 _CELLS_JUDGED = 24
+MOST_LEADING = 50
+"""Times, ids and flags are looked for in so many columns. A wider table has meters after them."""
 
 
 class Holds(Enum):
@@ -95,9 +97,8 @@ class Column:
     @cached_property
     def cell_units(self) -> list[str]:
         """The words that follow its numbers, as in "12.5 L"."""
-        if not any(
-            cell[-1].isalpha() or cell[-2:] in ("m3", "m³") for cell in self.filled[:_CELLS_JUDGED]
-        ):
+        first = self.filled[:_CELLS_JUDGED]
+        if not any(cell[-1].isalpha() or cell.endswith(("m3", "m³")) for cell in first):
             return []
         return list(dict.fromkeys(filter(None, map(_unit_after_number, self.filled))))
 
@@ -107,8 +108,11 @@ class Column:
 
 def _unit_after_number(cell: str) -> str | None:
     found = _WITH_UNIT.fullmatch(cell)
-    is_unit = found and (parse_unit(found[1]) or (found[1].lower() in AMBIGUOUS and " " in cell))
-    return found[1] if found and is_unit else None
+    if not found:
+        return None
+    word = found[1]
+    stands_apart = " " in cell
+    return word if parse_unit(word) or (stands_apart and word.lower() in AMBIGUOUS) else None
 
 
 def _kind_of(cell: str) -> Holds:
@@ -149,6 +153,16 @@ class Sample:
     def n_rows(self) -> int:
         return len(self.origins)
 
+    @cached_property
+    def has_header(self) -> bool:
+        return any(column.header.text for column in self.columns)
+
+
+def leading(columns: list[Column]) -> list[Column]:
+    """Return the first columns, and those of the folders, which come last."""
+    later = columns[MOST_LEADING:]
+    return columns[:MOST_LEADING] + [column for column in later if column.is_folder]
+
 
 def combined(*keys: Keys) -> Keys:
     """Return keys that are the same where all of these are."""
@@ -160,10 +174,3 @@ def combined(*keys: Keys) -> Keys:
 
 def n_repeats(keys: Keys) -> int:
     return len(keys) - len(np.unique(keys))
-
-
-def narrowed(columns: list[Column], *tests: Callable[[Column], object]) -> list[Column]:
-    """Keep the columns that pass each test in turn, skipping a test that none passes."""
-    for test in tests:
-        columns = list(filter(test, columns)) or columns
-    return columns

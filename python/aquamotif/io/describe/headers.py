@@ -32,13 +32,17 @@ _WORDS = {
     r"|\w*用水量|\w*使用量",
     "flow": r"flows?|flowrate|inflows?|debit|caudal|portata|durchfluss|debiet|vazao|przeplyw|prutok|virtaama|\w*流量",
     "value": r"values?|val|wert|messwert|valor|valore|valeur|waarde|state|measurement|water|energy",
+    "water": r"water\w*|\w*wasser\w*|agua|aigua|eaux?|acqua|vatten|vann|vand|vesi|wod[ay]|vod[ay]|вод[аы]",
+    "gas": r"gas|gaz|erdgas|aardgas|gas(?:verbr|za|me)\w*|газ",
+    "electricity": r"elec|ele[ck]tri\w*|eletri\w*|elettri\w*|strom\w*|stroom|power|kwh",
+    "heat": r"heat|heating|steam|\w*wa?e?rme|warmte|chaleur|fuel|oil",
     "measure": r"temp|\w*temperat\w*|tmax|tmin|tavg|pressure|\w*druck|druk|presion|pression[e]?|battery|voltage"
     r"|signal|rssi|snr|lat|latitude|lon|lng|longitude|costs?|price|charges?|fees?|amount|\w*kosten|\w*preis"
     r"|prijs|cout|prix|montant|precio|importe|costo|eur|usd|gbp|caloric|diameter|size|area|occupants|population"
     r"|level|rain\w*|precip\w*|turbidity|chlorine|conductivity|humidity|wind\w*|ph|days|duration|percent|pct|ratio"
     r"|count|accounts|hdd|cdd|rate|tax",
-    "comparison": r"forecast\w*|predict\w*|expected|budget|target|baseline|prognos\w*|previs\w*|previous|prev|prior"
-    r"|min|minimum|max|maximum|peak|std|stdev|rolling|moving|lag|limit|threshold|allowance|neighbou?r\w*",
+    "comparison": r"forecast\w*|predict\w*|expected|projected|planned|budget|target|baseline|prognos\w*|previs\w*"
+    r"|previous|prev|prior|min|minimum|max|maximum|peak|std|stdev|rolling|moving|lag|limit|threshold|allowance|neighbou?r\w*",
     "remark": r"comments?|notes?|description|remarks?|address|weekday|season",
     "label": r"type|\w*period|resolution|granularity|channel|direction|tariff|variable|parameter|class|category"
     r"|metric|quantity|register",
@@ -49,16 +53,19 @@ _WORDS = {
     "factor": r"multiplier|mult|factor|\w*faktor|facteur|fattore|multiplicador|multiplicateur|coefficient|mnoznik",
     "transfer": r"receiv\w*|recept\w*|recv|upload\w*|export\w*|import\w*|communicat\w*|created|updated|fetch\w*"
     r"|download\w*|modified|insert\w*|ingest\w*|sync\w*|sent|transmi\w*|empfang\w*|due|paid|invoice\w*|install\w*",
-    "filler": r"the|of|in|per|de|du|del|da|di|la|a|and|over|avg|average|mean|net|actual|measured|metered|current"
+    "filler": r"the|of|in|per|de|du|del|da|di|la|and|over|avg|average|mean|net|actual|measured|metered|current"
     r"|last|daily|hourly|monthly|air|outdoor|outside|ambient|billed|present|raw|data|from",
 }
 _PATTERNS = {topic: re.compile(rf"\b(?:{words})\b") for topic, words in _WORDS.items()}
 _ID = re.compile(
     rf"(?:(?:{_WORDS['meter']}|{_WORDS['owner']}|{_WORDS['id']}|water|n|de|du|del) ?)+"
 )
+_IN_NAMES_TOO = ("owner", "id", "remark", "transfer", "gas", "electricity", "heat")
+"""The topics whose words may be the whole name of a meter, as "House" is."""
 _GENERAL = re.compile(
-    rf"\b(?:{'|'.join(_WORDS[topic] for topic in _WORDS if topic not in ('owner', 'id', 'remark', 'transfer'))})\b"
+    "|".join(pattern.pattern for topic, pattern in _PATTERNS.items() if topic not in _IN_NAMES_TOO)
 )
+_SUPPLIES = ("water", "gas", "electricity", "heat")
 _MINUTES = re.compile(
     r"(\d\d?)[:.h](\d\d)(?::00)?(?: ?([ap])m)?(?: ?(?:-|\u2013|to) ?\d\d?[:.h]\d\d(?::00)?)?"
 )
@@ -103,9 +110,38 @@ class Header:
 
     def is_about(self, *topics: str) -> bool:
         """Return whether it is on a topic, and is not the name of a meter that mentions one."""
-        return self.says(*topics) and all(
-            len(word) == 1 or word.isdigit() for word in self.own_words
-        )
+        if not says(self.named_unit.rest, *topics):
+            return False
+        others = [word for word in self.own_words if not says(word, *topics)]
+        return all(len(word) == 1 or word.isdigit() for word in others)
+
+    @property
+    def says_otherwise(self) -> bool:
+        """Whether it mentions something else that is measured, or an amount for comparison."""
+        return says(self.named_unit.rest, "measure", "comparison")
+
+    @property
+    def names_values(self) -> bool:
+        return bool(self.kind or self.named_unit.unit or self.says("value"))
+
+    @property
+    def names_rows(self) -> bool:
+        """Whether it is named as a key or a counter would be."""
+        return (self.is_id and self.says("id")) or self.is_about("row")
+
+    @property
+    def may_name_a_meter(self) -> bool:
+        return self.says("meter", "owner") or "#" in self.shape
+
+    @cached_property
+    def supply(self) -> str | None:
+        """Which of water, gas, electricity and heat it names."""
+        return next((topic for topic in _SUPPLIES if says(self.named_unit.rest, topic)), None)
+
+    @property
+    def only_supply(self) -> str | None:
+        """Its supply, unless that is only a word in a name such as "Gas Street"."""
+        return self.supply if self.supply and self.is_about(self.supply) else None
 
     @property
     def is_id(self) -> bool:
@@ -138,7 +174,8 @@ class Header:
     def offset(self) -> int | None:
         """The minutes ahead of UTC, if it says that its times are on a fixed clock."""
         found = re.search(
-            r"(?:(?<![a-zA-Z])(?i:utc|gmt)|(?<=[a-z])U(?:tc|TC)) ?(?:([-+])(\d\d?):?(\d\d)?)?(?![a-zA-Z])",
+            r"(?:(?<![a-zA-Z])(?i:utc|gmt)|(?<=[a-z])U(?:tc|TC))"
+            r" ?(?:([-+])(\d\d?):?(\d\d)?)?(?![a-zA-Z])",
             self.text,
         )
         if not found or re.search(r"\b(bst|dst)\b", self.words):
@@ -156,7 +193,7 @@ class Header:
             return None
         hour = int(found[1])
         if found[3]:
-            hour = hour % 12 + (12 if found[3] == "p" else 0)
+            hour = hour % 12 + 12 if found[3] == "p" else hour % 12
         return hour * 60 + int(found[2])
 
     @property
@@ -173,4 +210,6 @@ def shape_of(name: str) -> str:
     ('M#', 'Flat #', '#-#', 'Bakery')
     """
     name = re.sub(r"\b(?=[a-f]*\d)[0-9a-f]{4,}\b|(?<=-)[0-9a-f]{4}(?=-)", "#", name)
-    return re.sub(r"\d+|(?<![^\W_])[A-Za-z](?![^\W_])", "#", name)
+    name = re.sub(r"\d+", "#", name)
+    # Beside a number a letter tells series apart, as in F_1 and P_1.
+    return name if "#" in name else re.sub(r"(?<![^\W_])[A-Za-z](?![^\W_])", "#", name)

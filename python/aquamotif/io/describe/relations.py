@@ -14,7 +14,6 @@ from aquamotif.io.describe.series import Family, Series
 _MOST_FOR_ALL_PAIRS = 12
 _NEAR = 3
 """In a wider table, a column is compared with so many on its right."""
-_MOST_FOR_TRIPLES = 7
 _FEWEST_LEVELS = 3
 """With fewer different values, any two columns can be in proportion."""
 _ALL_BUT_A_FEW = 0.9
@@ -24,6 +23,23 @@ _SAME_TOTAL = 0.1
 """Samples of a flow, or a coarser register, give a meter's water to within this."""
 _LAGS = (1, 7, 24)
 _FEWEST_RESETS = 2
+
+
+_GALLONS_DIFFER = 0.2
+"""The US and the imperial one."""
+_SOME_STEPS = 0.4
+"""The share of a register's steps that volumes must match. Gaps and estimates spoil many."""
+_MOST_SUMS = 0.8
+"""The share of sums that must match. Those at the edges of a sample's windows do not."""
+_MOST_SLACK = 0.5
+"""A register that is so coarse for what it has risen would match anything."""
+
+
+class Setting(NamedTuple):
+    """What the rest of the table is like."""
+
+    one_meter_a_row: bool
+    has_spans: bool
 
 
 class Relation(NamedTuple):
@@ -69,45 +85,33 @@ def _contradicts_units(size: float, one: Series, other: Series) -> bool:
     expected = _unit_ratio(one, other)
     if expected is None:
         return False
-    has_gallon = any(
-        series.unit.unit and series.unit.unit.amount == "gallon" for series in (one, other)
+    has_gallon = one.unit.is_bare_gallon or other.unit.is_bare_gallon
+    tolerance = _GALLONS_DIFFER if has_gallon else _SAME_TOTAL
+    return bool(abs(np.log(size / expected)) > tolerance)
+
+
+def _merit(series: Series) -> tuple[int, ...]:
+    """Rank two columns for the same water."""
+    return (
+        series.unit.is_named and not series.unit.doubt,
+        series.unit.is_water,
+        series.names_water,
+        not series.unit.is_bare_gallon,
+        series.n_levels,
     )
-    return bool(abs(np.log(size / expected)) > (0.2 if has_gallon else _SAME_TOTAL))
-
-
-def _preferred(one: Series, other: Series) -> tuple[Series, Series]:
-    """Return the better and the worse of two columns for the same water."""
-
-    def merit(series: Series) -> tuple[bool, ...]:
-        unit = series.unit.unit
-        return (
-            series.unit.is_named and not series.unit.doubt,
-            bool(unit and unit.is_water),
-            series.names_water,
-            not (unit and unit.amount == "gallon"),
-        )
-
-    if merit(one) == merit(other):
-        return (one, other) if one.n_levels >= other.n_levels else (other, one)
-    return (one, other) if merit(one) > merit(other) else (other, one)
 
 
 def _in_proportion(one: Series, other: Series, are_named_meters: bool) -> Relation | None:
     size = _usual_ratio(one.values, other.values)
-    if size is None or not _agree(
-        one.values, size * other.values, (one.resolution + size * other.resolution) / 2
-    ):
+    if size is None or _contradicts_units(size, one, other):
+        return None
+    slack = one.resolution + size * other.resolution
+    if not _agree(one.values, size * other.values, slack / 2):
         return None
     # Two registers are nearly in proportion too, if they began high.
-    if (
-        one.rises
-        and other.rises
-        and not _agree(one.changes, size * other.changes, one.resolution + size * other.resolution)
-    ):
+    if one.rises and other.rises and not _agree(one.changes, size * other.changes, slack):
         return None
-    if _contradicts_units(size, one, other):
-        return None
-    kept, dropped = _preferred(one, other)
+    kept, dropped = sorted((one, other), key=_merit, reverse=True)
     units_differ = one.unit.unit != other.unit.unit and None not in (one.unit.unit, other.unit.unit)
     is_copy = bool(np.isclose(size, 1, rtol=_ROUNDING))
     if units_differ or (is_copy and not are_named_meters):
@@ -119,19 +123,16 @@ def _in_proportion(one: Series, other: Series, are_named_meters: bool) -> Relati
 
 def _on_a_line(one: Series, source: Series) -> Relation | None:
     """Find a column such as a cost with a standing charge."""
-    known = ~np.isnan(one.values + source.values)
-    if (
-        one.names_water
-        or not source.names_water
-        or len(np.unique(source.values[known])) < 2 * _FEWEST_LEVELS
-    ):
+    if one.names_water or not source.names_water or source.rises:
         return None
-    slope, start = np.polyfit(
-        source.values[known] - source.values[known].mean(), one.values[known], 1
-    )
-    expected = start + slope * (source.values - source.values[known].mean())
-    fits = not source.rises and _agree(one.values - start, expected - start, one.resolution)
-    return Relation(one, source, f"it is computed from {_name(source)}", False) if fits else None
+    known = ~np.isnan(one.values + source.values)
+    if len(np.unique(source.values[known])) < 2 * _FEWEST_LEVELS:
+        return None
+    centred = source.values - source.values[known].mean()
+    slope, middle = np.polyfit(centred[known], one.values[known], 1)
+    if not _agree(one.values - middle, slope * centred, one.resolution):
+        return None
+    return Relation(one, source, f"it is computed from {_name(source)}", False)
 
 
 def _lagging(one: Series, source: Series) -> Relation | None:
@@ -140,12 +141,12 @@ def _lagging(one: Series, source: Series) -> Relation | None:
         if len(one.values) <= lag:
             break
         later = np.where(one.order.same_meter[lag - 1 :], one.values[lag:], np.nan)
+        earlier = source.values[:-lag]
+        if not _agree(later, earlier, 0):
+            continue
         # Rounding is allowed for in proportion to a value, which would hide a register's steps.
-        differences = later - source.values[:-lag]
-        if (
-            _agree(later, source.values[:-lag], 0)
-            and np.mean(differences[~np.isnan(differences)] == 0) >= _ALL_BUT_A_FEW
-        ):
+        differences = later - earlier
+        if np.mean(differences[~np.isnan(differences)] == 0) >= _ALL_BUT_A_FEW:
             return Relation(one, source, f"it is an earlier value of {_name(source)}", False)
     return None
 
@@ -157,39 +158,25 @@ def _steps_of(
     if not register.rises or volumes.family == Family.REGISTER:
         return None
     steps = np.where(register.changes >= 0, register.changes, np.nan)
-    sizes = [
-        _matching_steps(own, steps, volumes, register)
-        for own in (volumes.values[1:], volumes.values[:-1])
-    ]
-    is_exact = any(sizes)
-    size = next(filter(None, sizes), None) or (
-        None if are_named_meters else _matching_total(volumes, register)
-    )
+    size = _matching_steps(volumes.values[1:], steps, volumes, register)
+    size = size or _matching_steps(volumes.values[:-1], steps, volumes, register)
+    is_exact = size is not None
+    if not is_exact and not are_named_meters:
+        size = _matching_total(volumes, register)
     if size is None or _contradicts_units(size, volumes, register):
         return None
     if not volumes.names_water and register.names_water:
-        return Relation(
-            volumes,
-            register,
-            f"it is computed from {_name(register)}",
-            is_power_of_ten(round(size, 6)),
-        )
+        is_same_water = is_power_of_ten(round(size, 6))
+        return Relation(volumes, register, f"it is computed from {_name(register)}", is_same_water)
     # A register also knows the water of its gaps, so it serves unless something speaks against it.
     n_resets = np.count_nonzero(register.changes < -register.values[:-1] / 2)
-    is_coarser = (
-        not is_exact
-        and size * register.resolution > 2 * volumes.resolution
-        and not (volumes.unit.unit and volumes.unit.unit.seconds)
-    )
+    has_larger_steps = size * register.resolution > 2 * volumes.resolution
+    is_coarser = has_larger_steps and not is_exact and not volumes.unit.is_flow
     lacks_unit = volumes.unit.is_named and not register.unit.is_named
-    if (
-        has_spans
-        or is_coarser
-        or n_resets >= _FEWEST_RESETS
-        or (lacks_unit and not np.isclose(size, 1))
-    ):
+    is_in_unknown_unit = lacks_unit and not np.isclose(size, 1)
+    if has_spans or is_coarser or is_in_unknown_unit or n_resets >= _FEWEST_RESETS:
         return Relation(register, volumes, f"it is the running total of {_name(volumes)}", True)
-    if lacks_unit and volumes.unit.unit and not volumes.unit.unit.seconds:
+    if lacks_unit and volumes.unit.unit and not volumes.unit.is_flow:
         register.unit = volumes.unit
     return Relation(volumes, register, f"it is the steps of {_name(register)}", True)
 
@@ -204,16 +191,13 @@ def _matching_steps(
     nearest = _unit_ratio(volumes, register) or 10.0 ** round(np.log10(size))
     if abs(size / nearest - 1) < _SAME_TOTAL:
         size = nearest
-    if _agree(values, size * steps, volumes.resolution / 2, share=0.4):
+    if _agree(values, size * steps, volumes.resolution / 2, share=_SOME_STEPS):
         return size
     # A few rows are enough where the headers already say so.
     known = ~np.isnan(values + steps)
     are_named = (volumes.header.kind, register.header.kind) == ("volume", "register")
-    return (
-        size
-        if are_named and is_power_of_ten(size) and np.allclose(values[known], size * steps[known])
-        else None
-    )
+    are_equal = is_power_of_ten(size) and np.allclose(values[known], size * steps[known])
+    return size if are_named and are_equal else None
 
 
 def _matching_total(volumes: Series, register: Series) -> float | None:
@@ -227,7 +211,9 @@ def _matching_total(volumes: Series, register: Series) -> float | None:
     if size is None and volumes.names_water and register.names_water:
         size = 10.0 ** round(np.log10(total / risen))
     slack = _SAME_TOTAL + 2 * register.resolution / risen
-    return size if size and slack < 0.5 and abs(total / (size * risen) - 1) <= slack else None
+    if size is None or slack >= _MOST_SLACK:
+        return None
+    return size if abs(total / (size * risen) - 1) <= slack else None
 
 
 def _sums_of(coarse: Series, fine: Series) -> Relation | None:
@@ -237,13 +223,13 @@ def _sums_of(coarse: Series, fine: Series) -> Relation | None:
         return None
     running = np.concatenate([[0], np.nancumsum(fine.values)])
     slack = coarse.resolution
-    forwards = _agree(coarse.values[places[:-1]], np.diff(running[places]), slack, share=0.8)
-    backwards = _agree(coarse.values[places[1:]], np.diff(running[places + 1]), slack, share=0.8)
-    return (
-        Relation(coarse, fine, f"it holds sums of {_name(fine)}", False)
-        if forwards or backwards
-        else None
+    forwards = _agree(coarse.values[places[:-1]], np.diff(running[places]), slack, share=_MOST_SUMS)
+    backwards = _agree(
+        coarse.values[places[1:]], np.diff(running[places + 1]), slack, share=_MOST_SUMS
     )
+    if not (forwards or backwards):
+        return None
+    return Relation(coarse, fine, f"it holds sums of {_name(fine)}", False)
 
 
 def _name(series: Series) -> str:
@@ -260,17 +246,16 @@ def _pairs(found: list[Series]) -> Iterator[tuple[Series, Series]]:
                 yield one, other
 
 
-def _relation(
-    one: Series, other: Series, has_spans: bool, one_meter_a_row: bool
-) -> Relation | None:
+def _relation(one: Series, other: Series, setting: Setting) -> Relation | None:
     # Two meters may copy each other, or happen to pass as much.
     names = one.header.own_words, other.header.own_words
-    are_named_meters = not one_meter_a_row and all(names) and names[0] != names[1]
-    are_named_meters &= one.names_water == other.names_water
+    have_two_names = all(names) and names[0] != names[1] and one.names_water == other.names_water
+    are_named_meters = have_two_names and not setting.one_meter_a_row
     if found := _in_proportion(one, other, are_named_meters):
         return found
     for first, second in (one, other), (other, one):
-        found = _steps_of(first, second, has_spans, are_named_meters) or _sums_of(first, second)
+        found = _steps_of(first, second, setting.has_spans, are_named_meters)
+        found = found or _sums_of(first, second)
         if not found and not (are_named_meters and one.header.shape == other.header.shape):
             found = _lagging(first, second) or _on_a_line(first, second)
         if found:
@@ -278,7 +263,7 @@ def _relation(
     return None
 
 
-def find_relations(found: list[Series], has_spans: bool, one_meter_a_row: bool) -> list[Relation]:
+def find_relations(found: list[Series], setting: Setting) -> list[Relation]:
     """Return why some columns add nothing to the others. At least one is always left."""
     relations: list[Relation] = []
     dropped: set[Series] = set()
@@ -286,9 +271,9 @@ def find_relations(found: list[Series], has_spans: bool, one_meter_a_row: bool) 
     # Copies go first, so that a register's other forms are gone before it meets its volumes.
     pairs.sort(key=lambda pair: pair[0].rises != pair[1].rises)
     for one, other in pairs:
-        if not {one, other} & dropped and (
-            relation := _relation(one, other, has_spans, one_meter_a_row)
-        ):
+        if {one, other} & dropped:
+            continue
+        if relation := _relation(one, other, setting):
             relations.append(relation)
             dropped.add(relation.dropped)
     return relations
@@ -307,11 +292,10 @@ def find_sum(found: list[Series]) -> Series | None:
     return total if has_parts and _agree(total.values, others.sum(axis=0), slack) else None
 
 
-def is_product(series: Series, others: list[Series]) -> bool:
+def is_product(series: Series, found: list[Series]) -> bool:
     """Return whether a column is one of the others times a second, or over it."""
-    for one, other in permutations(others, 2) if len(others) <= _MOST_FOR_TRIPLES else ():
-        if min(one.n_levels, other.n_levels) < _FEWEST_LEVELS:
-            continue
+    others = [other for other in found if other is not series and other.n_levels >= _FEWEST_LEVELS]
+    for one, other in permutations(others, 2):
         with np.errstate(all="ignore"):
             quotient = one.values / np.where(other.values == 0, np.nan, other.values)
         if any(

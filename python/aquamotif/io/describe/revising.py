@@ -1,5 +1,6 @@
 """What changes in a description once every row has been seen: further headers, and the decimal mark."""
 
+import operator
 from dataclasses import replace
 
 from aquamotif._base.errors import InputError, Option
@@ -29,18 +30,13 @@ def revised(description: Description, seen: list[Observed]) -> Description | Non
     if description.options.decimal or any(own.fault for own in seen):
         return None
     marks = _marks(description, seen)
-    if all(
-        mark == one.spec.decimal or not own.n_doubtful
-        for mark, one, own in zip(marks, description.tables, seen, strict=True)
-    ):
+    tables_with_marks = [
+        one._replace(spec=replace(one.spec, decimal=mark)) if mark != one.spec.decimal else one
+        for mark, one in zip(marks, description.tables, strict=True)
+    ]
+    if all(map(operator.is_, tables_with_marks, description.tables)):
         return None
-    return replace(
-        description,
-        tables=[
-            one._replace(spec=replace(one.spec, decimal=mark))
-            for mark, one in zip(marks, description.tables, strict=True)
-        ],
-    )
+    return replace(description, tables=tables_with_marks)
 
 
 def _folded(cells: list[str]) -> list[str]:
@@ -56,10 +52,11 @@ def _is_header(cells: list[str], described: Described) -> bool:
     own = set(_folded(cells)) - {""}
     names = set(_folded(described.header)) - {""}
     of_time = {column.header.casefold() for column in described.spec.having(Role.TIME)}
-    is_full = len(own) >= max(len(names), 2) and not any(cell[:1].isdigit() for cell in own)
-    return len(own) > 1 and (
-        bool(own & of_time) or 2 * len(own & names) > len(names) > 0 or (is_full and bool(names))
-    )
+    if len(own) < 2 or not names:
+        return False
+    shares_names = bool(own & of_time) or 2 * len(own & names) > len(names)
+    is_full_of_words = len(own) >= len(names) and not any(cell[:1].isdigit() for cell in own)
+    return shares_names or is_full_of_words
 
 
 def _section_starts(described: Described, seen: Observed) -> list[int]:

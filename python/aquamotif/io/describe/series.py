@@ -23,6 +23,8 @@ _NOTABLE_SHARE = 0.05
 _SMOOTH = 0.8
 """The correlation with the value before, which a temperature passes and a home does not."""
 _MOST_DECIMALS = 6
+_FEWEST_RISES = 3
+"""A volume that rises less often, and never falls, may have done so by chance."""
 
 
 class Family(Enum):
@@ -110,20 +112,15 @@ class Series:
             return Family.UNKNOWN
         if not np.nansum(np.abs(self.changes)):
             return Family.CONSTANT
-        if self.rises and np.count_nonzero(self.changes > 0) >= 3:
+        if self.rises and np.count_nonzero(self.changes > 0) >= _FEWEST_RISES:
             return Family.REGISTER
-        # One or two negative values are a logger's codes.
         negatives = known[known < 0]
-        if (
-            len(negatives) >= _NOTABLE_SHARE * len(known)
-            and len(np.unique(negatives)) >= _MOST_CODES
-        ):
+        # One or two negative values are a logger's codes.
+        are_varied = len(np.unique(negatives)) >= _MOST_CODES
+        if are_varied and len(negatives) >= _NOTABLE_SHARE * len(known):
             return Family.SIGNED
-        if (
-            self.n_levels <= _MOST_CODES
-            and self.column.is_whole
-            and len(known) >= _FEWEST_FOR_CODES
-        ):
+        has_few_levels = self.n_levels <= _MOST_CODES and len(known) >= _FEWEST_FOR_CODES
+        if has_few_levels and self.column.is_whole:
             return Family.CODES
         if np.mean(known == 0) >= _NOTABLE_SHARE:
             return Family.INTERMITTENT

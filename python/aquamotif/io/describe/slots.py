@@ -1,51 +1,40 @@
 """Headers that are times within a row's own period: hours of a day, days of a month, months of a year."""
 
+import re
+
 import pyarrow as pa
 
 from aquamotif._base.errors import InputError
 from aquamotif.io.cells import stamps
 from aquamotif.io.cells.months import month_number
-from aquamotif.io.describe.columns import Column, Sample
-from aquamotif.io.describe.times import DAY, Stamp
-from aquamotif.io.spec import Spelling
+from aquamotif.io.cells.times import MIDNIGHT
+from aquamotif.io.describe.columns import Column, Holds, Sample, leading
+from aquamotif.io.describe.times import DAY, Stamp, Times
+from aquamotif.io.spec import Spelling, StampSpec
 
 _FEWEST_SLOTS = 12
 _SLOTS_A_DAY = (24, 48, 96, 144, 288)
 _WITH_THE_LONG_DAY = (25, 50, 100)
-_SLOT_WORDS = frozenset(
-    [
-        "",
-        "h",
-        "he",
-        "hh",
-        "hr",
-        "hour",
-        "q",
-        "t",
-        "p",
-        "v",
-        "i",
-        "int",
-        "interval",
-        "ora",
-        "hora",
-        "d",
-        "day",
-    ]
-)
+_SLOT_NAME = re.compile(r"(?:(?:h|he|hh|hr|hour|h?ora|[qtpvid]|int|interval|day) )?(\d+)")
+_DAYS_A_MONTH = 31
 _LONG_DAYS = 10
 """The last column of such a table is filled on no more days than these."""
 
 
-def times_across(sample: Sample) -> dict[Column, int]:
-    """Return the columns whose headers are stamps, with their keys."""
+def times_across(sample: Sample, free: list[Column]) -> tuple[Times | None, dict[Column, int]]:
+    """Return any times of day down the rows, and the columns headed by stamps, with their keys."""
     columns = [column for column in sample.columns if stamps.is_stamp(column.header.text)]
     keys = stamps.text_keys(pa.array([column.header.text for column in columns]))
     if (keys == stamps.NO_STAMP).any():
-        raise InputError(
-            f"{sample.name}: the date {columns[keys.argmin()].header.text!r} does not exist"
-        )
-    return dict(zip(columns, keys.tolist(), strict=True))
+        header = columns[keys.argmin()].header.text
+        raise InputError(f"{sample.name}: the date {header!r} does not exist")
+    times = None
+    clocks = [column for column in leading(free) if column.holds == Holds.CLOCKS]
+    if clocks and not stamps.seconds_of(keys).any():
+        spec = StampSpec(places=(clocks[0].place,), spelling=Spelling.CLOCK)
+        times = Times(Stamp(spec, clocks[:1]))
+        keys = keys - MIDNIGHT
+    return times, dict(zip(columns, keys.tolist(), strict=True))
 
 
 def find_slots(columns: list[Column], time: Stamp, sample: Sample) -> dict[Column, int]:
@@ -60,18 +49,19 @@ def find_slots(columns: list[Column], time: Stamp, sample: Sample) -> dict[Colum
         return timed
     numbered = _numbered(numeric)
     is_monthly = (time.fields.second == 1).all() and not time.fields.unordered.any()
-    if len(numbered) == 31 and is_monthly:
+    if len(numbered) == _DAYS_A_MONTH and is_monthly:
         return {column: day * stamps.DAY for day, column in enumerate(numbered)}
     if len(numbered) in _WITH_THE_LONG_DAY and len(numbered[-1].filled) <= _LONG_DAYS:
         raise InputError(
             f"{sample.name} has {len(numbered)} columns a day, the last for the day when clocks go "
             "back, and does not say which hour repeats; save it with one row a reading"
         )
-    if len(numbered) not in _SLOTS_A_DAY or time.step > 7 * DAY and len(time.distinct) > 1:
+    # Rows that are weeks apart are no days, and the columns are then numbered meters.
+    are_days = len(time.distinct) == 1 or time.step <= 7 * DAY
+    if len(numbered) not in _SLOTS_A_DAY or not are_days:
         return {}
-    return {
-        column: slot * DAY // len(numbered) * stamps.SECOND for slot, column in enumerate(numbered)
-    }
+    length = DAY // len(numbered) * stamps.SECOND
+    return {column: slot * length for slot, column in enumerate(numbered)}
 
 
 def _by_clock(columns: list[Column], sample: Sample) -> dict[Column, int]:
@@ -81,7 +71,8 @@ def _by_clock(columns: list[Column], sample: Sample) -> dict[Column, int]:
     if len(timed) < _FEWEST_SLOTS:
         return {}
     last = list(timed)[-1]
-    timed[last] = timed[last] or 1440
+    if timed[last] == 0:
+        timed[last] = DAY // 60
     if len(set(timed.values())) < len(timed):
         raise InputError(
             f"{sample.name}: a time of day heads two columns; save the file with one row a reading"
@@ -90,16 +81,11 @@ def _by_clock(columns: list[Column], sample: Sample) -> dict[Column, int]:
 
 
 def _numbered(columns: list[Column]) -> list[Column]:
-    """Return the columns that are numbered in turn from 0 or 1, under a word that a slot may have."""
-    numbered = [
-        column for column in columns if column.header.words[-1:].isdigit() or not column.header.text
-    ]
-    if not {column.header.words.rstrip("0123456789 ") for column in numbered} <= _SLOT_WORDS:
-        return []
-    numbers = [
-        int(column.header.words.rpartition(" ")[2] or place)
-        for place, column in enumerate(numbered)
-    ]
-    return (
-        numbered if numbers in (list(range(len(numbers))), list(range(1, len(numbers) + 1))) else []
-    )
+    """Return the columns that are numbered in turn from 0 or 1, under a word for a slot or none."""
+    if not any(column.header.text for column in columns):
+        return columns
+    numbered = [column for column in columns if column.header.words[-1:].isdigit()]
+    names = [_SLOT_NAME.fullmatch(column.header.words) for column in numbered]
+    numbers = [int(name[1]) for name in names if name]
+    first = 1 if numbers[:1] == [1] else 0
+    return numbered if numbers == list(range(first, first + len(numbered))) else []

@@ -16,8 +16,9 @@ from aquamotif.io.cells.text import bare
 from aquamotif.io.describe.column_units import unit_in_titles
 from aquamotif.io.describe.columns import Column, Sample, without_markers
 from aquamotif.io.describe.headers import Header
-from aquamotif.io.describe.outline import OUTLINE_ROWS, NoReadings, Outline, find_outline
+from aquamotif.io.describe.outline import OUTLINE_ROWS, NoReadings, Outline, find_outline, padded
 from aquamotif.io.describe.separator import find_separator
+from aquamotif.io.describe.source_unit import source_unit
 from aquamotif.io.describe.table import describe_sample
 from aquamotif.io.describe.times import NoTimeColumn
 from aquamotif.io.options import Options
@@ -30,7 +31,6 @@ from aquamotif.io.spec import Form, Role, TableSpec
 _HEAD_ROWS = 1200
 _MOST_POOLED = 8
 """The tables of one header that are sampled, evenly spread among them."""
-_MOST_NAMED = 3
 
 
 class Described(NamedTuple):
@@ -81,6 +81,7 @@ def describe_source(source: Any, options: Options) -> Description:
 def describe_tables(about: Description, tables: list[Table]) -> Description:
     """Describe some tables. Those without readings are left out, unless all are."""
     passed_over: list[InputError] = []
+    tables = _of_one_supply(tables, about, passed_over)
     groups = _by_header(tables, about.options, passed_over)
     described: dict[Table, Described] = {}
     for group in groups:
@@ -93,19 +94,41 @@ def describe_tables(about: Description, tables: list[Table]) -> Description:
                 raise
             passed_over.append(error)
             continue
+        except InputError as error:
+            if len(groups) == 1 or not isinstance(group[0].table, SheetTable):
+                raise
+            advice = ". If the readings are on another sheet, name it with ", Option("sheet")
+            raise InputError(*error.parts, *advice) from None
         for member in group:
             described[member.table] = Described(
                 member.table, _fitted(spec, member, about.names_by_file), member.outline.header
             )
     if not described:
-        raise next(
-            (error for error in passed_over if isinstance(error, NoTimeColumn)), None
-        ) or next(iter(passed_over), InputError(f"{about.name} is empty"))
+        # A missing time column says more than an empty part does.
+        errors = [*passed_over, InputError(f"{about.name} is empty")]
+        raise max(errors, key=lambda error: isinstance(error, NoTimeColumn))
     notes = [Note("left_out", f"{_problem(error)}, and is left out") for error in passed_over]
     in_order = [described[table] for table in tables if table in described]
-    return replace(
-        about, tables=_in_one_unit(in_order, about.options), notes=[*about.notes, *notes]
-    )
+    return replace(about, tables=_with_unit(in_order, about.options), notes=[*about.notes, *notes])
+
+
+def _of_one_supply(
+    tables: list[Table], about: Description, passed_over: list[InputError]
+) -> list[Table]:
+    """Beside a sheet or a file named "Water", leave out one named "Gas"."""
+    supplies = {table: Header(table.stem).only_supply for table in tables}
+    named = set(supplies.values()) - {None}
+    if len(named) < 2:
+        return tables
+    if "water" not in named:
+        stems = ", ".join(repr(table.stem) for table in tables if supplies[table])
+        raise InputError(
+            f"{about.name} holds several supplies ({stems}); read one file, or one ",
+            Option("sheet"),
+        )
+    others = [table for table in tables if supplies[table] not in (None, "water")]
+    passed_over += [NoReadings(f"{table.name} is of another supply") for table in others]
+    return [table for table in tables if table not in others]
 
 
 def _problem(error: InputError) -> str:
@@ -167,33 +190,19 @@ def _refuse_open_quote(table: TextTable, rows: Rows) -> None:
 
 
 def _sample(group: list[_Outlined], options: Options) -> Sample:
-    pooled = [
-        group[place]
-        for place in np.unique(np.linspace(0, len(group) - 1, _MOST_POOLED).round().astype(int))
-    ]
+    places = np.linspace(0, len(group) - 1, _MOST_POOLED).round().astype(int)
+    pooled = [group[place] for place in np.unique(places)]
     rows: Rows = []
     origins: list[int] = []
     is_whole = len(pooled) == len(group)
-    for number, (table, outline, _) in enumerate(pooled):
+    names_seen: dict[str, int] = {}
+    for table, outline, _ in pooled:
         with reading(table.name):
-            head = table.head(max(_HEAD_ROWS // len(pooled), 2 * OUTLINE_ROWS))
-            n_each = max(len(head) // (N_WINDOWS + 2), 2)
-            later = (
-                []
-                if outline.is_across and len(head[-1]) > _HEAD_ROWS
-                else table.later_rows(len(head), n_each)
-            )
-        is_whole &= len(later) < N_WINDOWS * (n_each - 1)
-        own = outline.data_in(_bare([*head[outline.first_row :], *later])) or _without_numbers(
-            head, outline
-        )
+            own, is_all = _sampled_rows(table, outline, _HEAD_ROWS // len(pooled))
+        is_whole &= is_all
         rows += [[*row, *table.folders.values()] for row in own] if table.folders else own
-        # The frames of a stream, and the sections of a file, are one table.
-        origins += [
-            0
-            if table.stem == pooled[0].table.stem and table.name == pooled[0].table.name
-            else number
-        ] * len(own)
+        # The frames of a stream, and the sections of a file, have one name and are one table.
+        origins += [names_seen.setdefault(table.name, len(names_seen))] * len(own)
     table, outline, _ = group[0]
     if not rows:
         raise NoReadings(f"{table.name} has a header and no readings")
@@ -220,10 +229,21 @@ def _sample(group: list[_Outlined], options: Options) -> Sample:
     )
 
 
+def _sampled_rows(table: Table, outline: Outline, n_head: int) -> tuple[Rows, bool]:
+    """Return rows of data from the start and from later on, and whether those are all."""
+    head = table.head(max(n_head, 2 * OUTLINE_ROWS))
+    n_each = max(len(head) // (N_WINDOWS + 2), 2)
+    # Each of a few rows with thousands of times already shows all that more would.
+    is_enough = outline.is_across and len(head[-1]) > _HEAD_ROWS
+    later = [] if is_enough else table.later_rows(len(head), n_each)
+    rows = outline.data_in(_bare([*head[outline.first_row :], *later]))
+    return rows or _without_numbers(head, outline), len(later) < N_WINDOWS * (n_each - 1)
+
+
 def _without_numbers(head: Rows, outline: Outline) -> Rows:
     """Return the rows of a table in which none looks like data, so that the error can show them."""
     width = len(outline.names)
-    return [[*row, *[""] * width][:width] for row in _bare(head[outline.first_row :]) if any(row)]
+    return [padded(row, width) for row in _bare(head[outline.first_row :]) if any(row)]
 
 
 def _fitted(spec: TableSpec, member: _Outlined, names_by_file: bool) -> TableSpec:
@@ -231,84 +251,41 @@ def _fitted(spec: TableSpec, member: _Outlined, names_by_file: bool) -> TableSpe
     table = member.table
     if merged := [column for column in spec.values if column.place in table.merged_numbers]:
         raise InputError(
-            f"{table.name}: {merged[0]} has a value that is merged over several rows; unmerge it, and put it in one"
+            f"{table.name}: {merged[0]} has a value that is merged over several rows; unmerge it, "
+            "and put it in one"
         )
-    own_meter = None
-    if not spec.having(Role.METER):
-        is_named_column = spec.form == Form.WIDE and (
-            len(spec.values) > 1 or (spec.values[0].header and not names_by_file)
-        )
-        own_meter = (
-            None if is_named_column else _file_id(member, spec) if names_by_file else table.stem
-        )
+    own_meter = _own_meter(spec, member, names_by_file)
     return replace(spec, first_row=member.outline.first_row, own_meter=own_meter)
 
 
-def _file_id(member: _Outlined, spec: TableSpec) -> str:
-    """Name a lone series after its file, less any part that only says which year or month it holds."""
-    stem = member.table.stem
-    for year in re.findall(r"(?:19|20)\d\d", member.first_text)[:1]:
-        months = (
-            "|".join(word for word in re.findall(r"[^\W\d_]+", stem) if month_number(word)) or "-"
-        )
-        after = rf"(?:[-_ ]?(?:[01]\d|q[1-4]|{months})(?:[-_ ]?[0-3]\d)?)?"
-        dated = rf"(?i)(?<![a-z\d])(?:(?:{months}|\d\d)[-_ ])?{year}{after}(?![a-z\d])"
-        return (
-            re.sub(dated, "", stem).strip("-_ .")
-            or (spec.values[0].header and spec.values[0].meter)
-            or "meter"
-        )
-    return stem
+def _own_meter(spec: TableSpec, member: _Outlined, names_by_file: bool) -> str | None:
+    """Return the id of a table that is one series, unless its column's header is that."""
+    is_wide = spec.form == Form.WIDE
+    if spec.having(Role.METER) or (is_wide and len(spec.values) > 1):
+        return None
+    column = spec.values[0]
+    header = column.meter if is_wide and column.header else None
+    if not names_by_file:
+        return None if header else member.table.stem
+    return _without_period(member.table.stem, member.first_text) or header or "meter"
 
 
-def _in_one_unit(described: list[Described], options: Options) -> list[Described]:
-    """Give all specs the source's unit: the user's, or the first that is named."""
-    places: dict[units.Unit | None, list[str]] = {}
-    for table, spec, _ in described:
-        for column in spec.values:
-            if len(own := places.setdefault(column.unit, [])) < _MOST_NAMED:
-                own.append(f"{column} in {table.name}")
-    named = [unit for unit in places if unit]
-    given = options.named_unit
-    if None in places and named and given is None:
-        raise InputError(
-            f"{', '.join(places[None])} names no unit, and {places[named[0]][0]} is in {named[0]}; say which unit it has with ",
-            Option("unit"),
-        )
-    # A gallon of a known sort says more than a bare one.
-    sorted_gallons = [
-        unit for unit in named if unit.amount.endswith(" gal") and named[0].amount == units.GALLON
-    ]
-    first = given or next(iter([*sorted_gallons, *named]), None)
-    if first and named and None not in places and not first.seconds:
-        first = replace(first, seconds=named[0].seconds)
-    target = first and replace(first, factor=1)
-    for unit in named:
-        if target and units.ratio(unit, target) is None:
-            _refuse_mixed_units(unit, target, places)
+def _without_period(stem: str, first_row: str) -> str:
+    """Return a file's name, less any part that only says which year or month it holds."""
+    year = re.search(r"(?:19|20)\d\d", first_row)
+    if year is None:
+        return stem
+    words = re.findall(r"[^\W\d_]+", stem)
+    month = "|".join([r"[01]\d", "q[1-4]", *filter(month_number, words)])
+    before = rf"(?:(?:{month}|\d\d)[-_ ])?"
+    after = rf"(?:[-_ ]?(?:{month})(?:[-_ ]?[0-3]\d)?)?"
+    period = rf"(?i)(?<![a-z\d]){before}{year[0]}{after}(?![a-z\d])"
+    return re.sub(period, "", stem).strip("-_ .")
+
+
+def _with_unit(described: list[Described], options: Options) -> list[Described]:
+    unit = source_unit([(one.table.name, one.spec) for one in described], options)
     return [
-        one._replace(spec=replace(one.spec, unit=target, unnamed_unit=given)) for one in described
+        one._replace(spec=replace(one.spec, unit=unit, unnamed_unit=options.named_unit))
+        for one in described
     ]
-
-
-def _refuse_mixed_units(
-    unit: units.Unit, target: units.Unit, places: dict[units.Unit | None, list[str]]
-) -> None:
-    each = "; ".join(f"{', '.join(columns)}: {own}" for own, columns in places.items() if own)
-    problem = f"{unit} cannot be converted to {target} ({each}); "
-    if (
-        units.GALLON in (unit.amount, target.amount)
-        and unit.is_water
-        and target.is_water
-        and bool(unit.seconds) == bool(target.seconds)
-    ):
-        raise InputError(
-            problem,
-            "say which gallon with ",
-            Option("unit", "US gal"),
-            " or ",
-            Option("unit", "imp gal"),
-        )
-    raise InputError(
-        problem, "choose columns with ", Option("value"), ", or rows with ", Option("where")
-    )

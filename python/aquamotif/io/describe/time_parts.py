@@ -5,15 +5,23 @@ from dataclasses import replace
 import numpy as np
 
 from aquamotif._base.errors import InputError, Option
+from aquamotif.io.cells.months import month_number
 from aquamotif.io.cells.times import part_number
-from aquamotif.io.describe.columns import Column, Holds, Keys, Sample, combined, n_repeats
+from aquamotif.io.describe.columns import (
+    MOST_LEADING,
+    Column,
+    Holds,
+    Keys,
+    Sample,
+    combined,
+    n_repeats,
+)
 from aquamotif.io.describe.questions import name_for, shown
 from aquamotif.io.spec import StampSpec
 
 _YEARS = range(1900, 2100)
 _PARTS = {"month": range(1, 13), "day": range(1, 32), "hour": range(25), "minute": range(60)}
 _SLOTS_A_DAY = (48, 96, 144, 288)
-_MOST_BESIDE = 50
 
 
 def _values(column: Column) -> set[int]:
@@ -46,16 +54,12 @@ def _divides(column: Column, keys: Keys) -> bool:
     return len(np.unique(combined(keys, column.keys))) >= 1.5 * len(np.unique(keys))
 
 
-def date_columns(free: list[Column]) -> list[Column]:
+def date_columns(free: list[Column], sample: Sample) -> list[Column]:
     """Return the columns of the year, the month, the day, the hour and the minute, as far as they go."""
     best: list[Column] = []
     for year in filter(holds_years, free):
-        if (
-            year.header.kind
-            or year.header.named_unit.unit
-            or year.header.is_id
-            or "fiscal" in year.header.words
-        ):
+        header = year.header
+        if header.kind or header.named_unit.unit or header.is_id or "fiscal" in header.words:
             continue
         found = [year]
         for topic, bounds in _PARTS.items():
@@ -64,7 +68,22 @@ def date_columns(free: list[Column]) -> list[Column]:
             found.append(part)
         if len(found) > len(best) and (len(found) > 1 or year.header.says("year")):
             best = found
+    if len(best) == 1:
+        _refuse_unknown_months(free, sample)
     return best
+
+
+def _refuse_unknown_months(free: list[Column], sample: Sample) -> None:
+    """Refuse a column of months that has a name which is not known, rather than read whole years."""
+    for column in free:
+        if column.holds != Holds.TEXT:
+            continue
+        unknown = [cell for cell in dict.fromkeys(column.filled) if not month_number(cell)]
+        if unknown and 2 * len(unknown) < column.n_distinct:
+            raise InputError(
+                f"{sample.name}: {shown(column)} holds months, but {unknown[0]!r} is not known as "
+                "one; write them as numbers"
+            )
 
 
 def _next_part(found: list[Column], free: list[Column], topic: str, bounds: range) -> Column | None:
@@ -94,14 +113,10 @@ def _is_hhmm(column: Column) -> bool:
 def _slots_a_day(column: Column) -> int | None:
     """Return the periods of a day, if a column numbers them from 1. A long day has a few more."""
     values = _values(column)
-    return next(
-        (
-            count
-            for count in _SLOTS_A_DAY
-            if min(values) == 1 and count <= max(values) <= count * 25 // 24
-        ),
-        None,
-    )
+    for count in _SLOTS_A_DAY:
+        if min(values) == 1 and count <= max(values) <= count * 25 // 24:
+            return count
+    return None
 
 
 def with_clock_form(spec: StampSpec, clock: Column) -> StampSpec:
@@ -119,7 +134,7 @@ def clock_columns(date: Column, keys: Keys, free: list[Column], sample: Sample) 
     beside = sorted(
         free, key=lambda column: (column.place < date.place, abs(column.place - date.place))
     )
-    beside = [column for column in beside[:_MOST_BESIDE] if column is not date]
+    beside = [column for column in beside[:MOST_LEADING] if column is not date]
     if clocks := [column for column in beside if column.holds == Holds.CLOCKS]:
         return clocks[:1]
     if not n_repeats(keys):

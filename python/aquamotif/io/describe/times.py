@@ -12,17 +12,23 @@ from aquamotif.io.cells import stamps
 from aquamotif.io.cells.stamps import NO_OFFSET, NO_STAMP
 from aquamotif.io.cells.times import column_keys, read_keys
 from aquamotif.io.describe import time_parts
-from aquamotif.io.describe.columns import Column, Holds, Sample
+from aquamotif.io.describe.columns import Column, Holds, Sample, leading
 from aquamotif.io.describe.questions import listing, name_for, named_by, shown
 from aquamotif.io.spec import Spelling, StampSpec
 
 DAY = 86_400
 _MOST_CANDIDATES = 6
-_MOST_LEADING = 50
 _UNRELATED = 62 * DAY
 """A bill is read, sent and due within two months. Dates further apart are of other things."""
 _LONGEST_OFFSET = 14 * 3600
 _MOSTLY = 0.8
+_JITTER = 0.15
+"""The share of its step by which a logger's clock may be early or late."""
+_MARKS = 300
+"""Readings are taken at multiples of five minutes, and arrive when they will."""
+_OFFSET_STEP = 900
+_LONGEST_COUNTED_IN_MINUTES = 6 * DAY
+"""A longer interval may end on its last day, and a shorter one on its last minute."""
 _YEARS = range(1990, 2060)
 """Those in which a bare number may be a date."""
 
@@ -75,7 +81,9 @@ class Stamp:
 
     @property
     def keys(self) -> stamps.Ints:
-        return pd.factorize(self._keys)[0]
+        # Rows without a time do not share one.
+        apart = -1 - np.arange(len(self._keys))
+        return pd.factorize(np.where(self._keys == NO_STAMP, apart, self._keys))[0]
 
     @property
     def is_utc(self) -> bool:
@@ -95,11 +103,18 @@ class Times:
     until: Stamp | None = None
 
     @property
+    def are_periods(self) -> bool:
+        """Whether each row is of a span, a whole month or a year, and not of a moment."""
+        if self.time.spec.spelling == Spelling.PARTS:
+            return len(self.time.columns) <= 2
+        return self.until is not None or stamps.is_whole_month(self.time.columns[0].filled[0])
+
+    @property
     def columns(self) -> list[Column]:
         return [*self.time.columns, *(self.until.columns if self.until else [])]
 
 
-def find_times(sample: Sample, taken: list[Column]) -> Times:
+def find_times(sample: Sample, taken: set[Column]) -> Times:
     free = [column for column in sample.columns if column not in taken]
     if named := named_by("time", sample.options.time, sample):
         times = _from_named(named, free, sample)
@@ -160,21 +175,22 @@ def _counted_stamps(free: list[Column], any_name: bool) -> list[Stamp]:
     """Return the columns of numbers that are times. A register or an id can look like one."""
     found = []
     has_header = any(column.header.text for column in free)
-    for column in free[:_MOST_LEADING]:
+    for column in leading(free):
         is_named = column.header.says("time") and not column.header.kind
-        if not (is_named or (any_name and column.n_distinct > 1)) or not (
-            spelling := _number_spelling(column)
-        ):
+        is_worth_a_try = is_named or (any_name and column.n_distinct > 1)
+        if not is_worth_a_try or (spelling := _number_spelling(column)) is None:
             continue
         stamp = _stamp([column], spelling)
-        is_regular = (
-            np.isclose(np.diff(stamp.distinct), stamp.step, rtol=0.15).mean() > 0.5
-            if len(stamp.distinct) > 2
-            else False
-        )
-        if is_named or (spelling != Spelling.SERIAL and (is_regular or not has_header)):
+        # Any number near 45,000 could be a spreadsheet's date, so that takes a name.
+        is_evident = spelling != Spelling.SERIAL and (_is_regular(stamp) or not has_header)
+        if is_named or is_evident:
             found.append(stamp)
     return found[:2] if has_header else found[:1]
+
+
+def _is_regular(stamp: Stamp) -> bool:
+    on_step = np.isclose(np.diff(stamp.distinct), stamp.step, rtol=_JITTER)
+    return len(on_step) > 1 and bool(on_step.mean() > 0.5)
 
 
 def _with_clock(date: Stamp, free: list[Column], sample: Sample) -> Stamp:
@@ -185,13 +201,10 @@ def _with_clock(date: Stamp, free: list[Column], sample: Sample) -> Stamp:
 
 
 def _candidates(free: list[Column], sample: Sample) -> list[Times]:
-    written = [_stamp([column], Spelling.TEXT) for column in free if column.holds == Holds.STAMPS][
-        :_MOST_CANDIDATES
-    ]
+    dated = [column for column in free if column.holds == Holds.STAMPS][:_MOST_CANDIDATES]
+    written = [_stamp([column], Spelling.TEXT) for column in dated]
     spans = [_span(column) for column in free if column.holds == Holds.SPANS]
-    parts = time_parts.date_columns(
-        free[:_MOST_LEADING] + [column for column in free[_MOST_LEADING:] if column.is_folder]
-    )
+    parts = time_parts.date_columns(leading(free), sample)
     varies = any(len(stamp.distinct) > 1 for stamp in written)
     dates = written + _counted_stamps(free, any_name=not (varies or spans or parts))
     found = [Times(_with_clock(date, free, sample)) for date in dates] + spans
@@ -200,13 +213,14 @@ def _candidates(free: list[Column], sample: Sample) -> list[Times]:
         from_parts = _stamp(parts, Spelling.PARTS)
         # Parts usually repeat a stamp. They are the time where the stamps are of something else.
         n_times = len(from_parts.distinct)
-        reach = _UNRELATED + (366 * DAY if len(parts) == 1 else 0)
+        reach = _UNRELATED + 366 * DAY if len(parts) == 1 else _UNRELATED
         unrelated = all(_apart(from_parts, times.time) > reach for times in found)
         if unrelated and all(2 * n_times > len(times.time.distinct) for times in found):
             return [Times(from_parts)]
     if not found:
         raise NoTimeColumn(
-            f"{sample.name} has no time column: no dates in {listing(sample.columns)}; name one with ",
+            f"{sample.name} has no time column: no dates in {listing(sample.columns)}; name one "
+            "with ",
             Option("time"),
         )
     return found
@@ -235,8 +249,7 @@ def _choose(found: list[Times], sample: Sample) -> Times:
             if start is not end and _is_pair(start, end):
                 return Times(start, end)
     left = [s for s in left if not any(_is_day_of(s, other) for other in left)]
-    # Readings are taken on the clock's marks, and arrive when they will.
-    evenness = [round(float(np.mean(stamp.seconds % 300 == 0)), 1) for stamp in left]
+    evenness = [round(float(np.mean(stamp.seconds % _MARKS == 0)), 1) for stamp in left]
     left = [stamp for stamp, share in zip(left, evenness, strict=True) if share == max(evenness)]
     left = [stamp for stamp in left if stamp.says("register")] or left
     first = left[0]
@@ -260,17 +273,15 @@ def _that_run_with_the_rows(found: list[Stamp]) -> list[Stamp]:
         known = drift[~np.isnan(drift)]
         if 2 * len(known) < len(drift):
             return False
-        return (
-            bool(np.subtract(*np.quantile(known, [0.9, 0.1])) <= span / 2)
-            and len(stamp.distinct) > 1
-        )
+        least, most = np.quantile(known, [0.1, 0.9])
+        return bool(most - least <= span / 2) and len(stamp.distinct) > 1
 
     return [stamp for stamp in found if stamp is finest or keeps_up(stamp)]
 
 
 def _is_on_another_clock(utc: Stamp, other: Stamp) -> bool:
     offsets = (other.seconds - utc.seconds)[~np.isnan(other.seconds - utc.seconds)]
-    return bool((offsets % 900 == 0).all() and (np.abs(offsets) <= _LONGEST_OFFSET).all())
+    return bool((offsets % _OFFSET_STEP == 0).all() and (np.abs(offsets) <= _LONGEST_OFFSET).all())
 
 
 def _is_day_of(coarse: Stamp, fine: Stamp) -> bool:
@@ -285,19 +296,19 @@ def _is_day_of(coarse: Stamp, fine: Stamp) -> bool:
 def _is_pair(start: Stamp, end: Stamp) -> bool:
     """Return whether two columns are the start and the end of each row's interval."""
     lengths = end.seconds - start.seconds
-    if np.mean(lengths > 0) < _MOSTLY and not (
-        end.says("end") and np.mean(lengths >= 0) >= _MOSTLY
-    ):
+    # A period of one day may begin and end on the same date.
+    is_later = lengths >= 0 if end.says("end") else lengths > 0
+    if is_later.mean() < _MOSTLY:
         return False
     if end.says("end") and not start.says("end"):
         return True
     # Each interval then ends where the next begins, or on its last day or minute.
-    slack = DAY if np.nanmedian(lengths) >= 6 * DAY else 60
-    follows = max(
-        np.mean(np.abs(later) <= slack)
-        for later in (start.seconds[1:] - end.seconds[:-1], start.seconds[:-1] - end.seconds[1:])
-    )
-    return bool(follows > 0.5 or np.mean(np.abs(lengths - start.step) <= slack) > _MOSTLY)
+    slack = DAY if np.nanmedian(lengths) >= _LONGEST_COUNTED_IN_MINUTES else 60
+    to_next = np.abs(start.seconds[1:] - end.seconds[:-1])
+    to_previous = np.abs(start.seconds[:-1] - end.seconds[1:])
+    joins_up = max(np.mean(to_next <= slack), np.mean(to_previous <= slack)) > 0.5
+    lasts_a_step = np.mean(np.abs(lengths - start.step) <= slack) > _MOSTLY
+    return bool(joins_up or lasts_a_step)
 
 
 def _midnight_ends_day(stamp: Stamp) -> bool:
@@ -305,11 +316,10 @@ def _midnight_ends_day(stamp: Stamp) -> bool:
     seconds = stamp.seconds[~np.isnan(stamp.seconds)]
     seconds = seconds[np.diff(seconds, prepend=np.nan) != 0]
     moves = np.diff(seconds)
-    if (
-        not len(moves)
-        or (stamp.fields.offset != NO_OFFSET).any()
-        or max(np.mean(moves > 0), np.mean(moves < 0)) < 2 / 3
-    ):
+    if not len(moves) or (stamp.fields.offset != NO_OFFSET).any():
+        return False
+    is_sorted = max(np.mean(moves > 0), np.mean(moves < 0)) >= 2 / 3
+    if not is_sorted:
         return False
     if np.median(moves) < 0:
         seconds = seconds[::-1]

@@ -18,42 +18,13 @@ _FOREIGN = re.compile(
     r"|sek|nok|dkk|aud|cad|pence|cents?|days?|hours?|min|sec|l?[gl]pcd"
     r"|.*(?:/|\bper )\s*(?:m2|km|ha|sq ?ft|ft2|person|capita|head|hab|inhabitant|connection|account|household).*"
 )
-_FOREIGN_WORDS = frozenset(
-    [
-        "psi",
-        "kpa",
-        "mbar",
-        "degc",
-        "degf",
-        "celsius",
-        "fahrenheit",
-        "ntu",
-        "ppm",
-        "dbm",
-        "mm",
-        "gpcd",
-        "lpcd",
-    ]
+_FOREIGN_WORDS = re.compile(
+    r"(?i)psi|[hk]pa|mbar|deg[cf]|celsius|fahrenheit|ntu|ppm|dbm|mm|[gl]pcd|[$€£%°]"
 )
+"""Those that need no brackets to be known for units."""
 AMBIGUOUS = frozenset(
-    [
-        "mg",
-        "cm",
-        "ml",
-        "mcf",
-        "mcm",
-        "kcm",
-        "t",
-        "tonnes",
-        "tons",
-        "units",
-        "therms",
-        "km3",
-        "mm3",
-        "cms",
-        "gj",
-        "mj",
-    ]
+    {"mg", "cm", "ml", "mcf", "mcm", "kcm", "km3", "mm3", "cms", "t", "tonnes", "tons", "units"}
+    | {"therms", "gj", "mj", "btu", "kbtu", "mmbtu"}
 )
 """Spellings that utilities use for several units, or for one that is not known here."""
 _NO_UNIT_WORDS = re.compile(
@@ -71,7 +42,11 @@ _LONGEST_BARE = 2
 """Units of so few letters, such as L or AF, also end the names of meters."""
 _LEAST_BARE_FACTOR = 100
 """A smaller number before a unit more often counts meters, as in "Flow 10 L/s"."""
+_LEAST_FACTOR_IN_NAME = 1000
+"""Where headers are numbered, as "Flat 100 litres" is."""
+_YEARS = range(1990, 2100)
 _LONGEST_UNKNOWN = 10
+"""Longer words in brackets are remarks."""
 
 
 class NamedUnit(NamedTuple):
@@ -96,6 +71,11 @@ class NamedUnit(NamedTuple):
 
 def is_foreign(text: str) -> bool:
     return _FOREIGN.fullmatch(unicodedata.normalize("NFKC", text).strip()) is not None
+
+
+def may_be_amount(text: str) -> bool:
+    """Return whether a spelling that is not understood could be of water or of energy."""
+    return text.lower() in AMBIGUOUS or not is_foreign(text)
 
 
 @lru_cache(maxsize=4096)
@@ -123,15 +103,11 @@ def find_unit(text: str, names_values: bool, numbers_name: bool) -> NamedUnit:
     named = _among_words(text, outside, names_values, numbers_name)
     for _, inside in brackets:
         words = _NO_UNIT_WORDS.sub("", inside).strip()
-        if named.unit and (factor := parse_factor(words)) and is_power_of_ten(factor):
-            named = named._replace(unit=replace(named.unit, factor=named.unit.factor * factor))
-        elif named.unit and (sort := parse_unit(f"{named.unit.amount} {words}")) and words:
-            named = named._replace(
-                unit=replace(sort, factor=named.unit.factor, seconds=named.unit.seconds)
-            )
-        elif words.lower() in AMBIGUOUS and (
-            names_values or not is_foreign(words) or words.isupper()
-        ):
+        # "mg" is milligrams beside a chemical, and million gallons in capitals or beside "usage".
+        may_be_water = names_values or words.isupper() or not is_foreign(words)
+        if named.unit and (refined := _refined(named.unit, words)):
+            named = named._replace(unit=refined)
+        elif words.lower() in AMBIGUOUS and may_be_water:
             return named._replace(doubt=inside)
         elif is_foreign(words):
             return NamedUnit(text, outside, is_foreign=True)
@@ -142,74 +118,89 @@ def find_unit(text: str, names_values: bool, numbers_name: bool) -> NamedUnit:
     return named
 
 
+def _refined(unit: Unit, words: str) -> Unit | None:
+    """Return the unit that words in brackets make of another, as in "m3 (x10)" or "gal (US)"."""
+    factor = parse_factor(words)
+    if factor and is_power_of_ten(factor):
+        return replace(unit, factor=unit.factor * factor)
+    sort = parse_unit(f"{unit.amount} {words}") if words else None
+    return sort and replace(sort, factor=unit.factor, seconds=sort.seconds or unit.seconds)
+
+
 def _tokens(text: str) -> list[str]:
     text = re.sub(r"10([²³⁶])", r"10^\1", text)
     text = unicodedata.normalize("NFKC", text).replace("m^3", "m3")
-    text = re.sub(
-        r"(?i)([km]wh)(?![a-z])|(?<=[a-z]{3})(gallons|lit(?:er|re)s|m3)\b", r" \1\2 ", text
-    )
-    text = re.sub(
-        r"(?<=[a-z]{2})(?=[A-Z])|(?<=\b\d\d)(?=[a-zA-Z]{2})|(?<=000)(?=[a-zA-Z]{2}|m3)", " ", text
-    )
+    # Units that are run together with a word or a number: "totalgallons", "usageL", "1000gal".
+    text = re.sub(r"(?i)[km]wh(?![a-z])", r" \g<0> ", text)
+    text = re.sub(r"(?i)(?<=[a-z]{3})(?:gallons|lit(?:er|re)s|m3)\b", r" \g<0>", text)
+    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text)
+    text = re.sub(r"(?<=\b\d\d)(?=[a-zA-Z]{2})|(?<=000)(?=[a-zA-Z]{2}|m3)", " ", text)
     return _TOKEN.findall(text)
+
+
+def _is_bare_factor(size: float) -> bool:
+    return is_power_of_ten(size) and not 1 <= size < _LEAST_BARE_FACTOR
 
 
 def _touches_a_unit(text: str) -> bool:
     """Return whether text that is no unit holds a piece of one."""
-    tokens = _tokens(text)
-    factor = parse_factor(text)
-    has_amount = any(parse_unit(token) for token in tokens if len(token) > 1 or token in "Ll")
-    per_time = any(parse_time(word) for word in _PER_TIME.findall(text))
-    return (
-        has_amount
-        or per_time
-        or bool(factor and factor >= _LEAST_BARE_FACTOR and is_power_of_ten(factor))
-    )
+    has_amount = any(parse_unit(token) for token in _tokens(text))
+    has_time = any(map(parse_time, _PER_TIME.findall(text)))
+    return has_amount or has_time or _is_bare_factor(parse_factor(text) or 1)
 
 
 def _among_words(text: str, outside: str, names_values: bool, numbers_name: bool) -> NamedUnit:
+    """Look for a unit in what stands outside the brackets."""
     tokens = _tokens(outside)
-    if set(map(str.lower, tokens)) & _FOREIGN_WORDS or set(tokens) & set("$€£%°"):
+    if any(map(_FOREIGN_WORDS.fullmatch, tokens)):
         return NamedUnit(text, outside, is_foreign=True)
     span = _longest_unit(tokens, names_values or "³" in outside)
     if span is None:
         doubts = [token for token in tokens[1:] if token.lower() in AMBIGUOUS and token != "t"]
         return NamedUnit(text, outside, doubt=doubts[0] if doubts and names_values else None)
     first, stop, unit = span
-    before, after = tokens[:first], tokens[stop:]
-    if after and is_foreign(" ".join(after[:3])) and after[0].lower() in ("/", "per"):
-        return NamedUnit(text, outside, is_foreign=True)
+    before = tokens[:first]
+    after = tokens[stop:]
     named = NamedUnit(text, " ".join([*before, *after]), unit)
     if after and after[0].lower() in ("/", "per"):
+        if is_foreign(" ".join(after[:3])):
+            return NamedUnit(text, outside, is_foreign=True)
         return named._replace(doubt=" ".join(tokens[first : stop + 2]))
-    if after and (seconds := parse_time(after[0])) and not unit.seconds:
+    if after and not unit.seconds and (seconds := parse_time(after[0])):
         return named._replace(maybe_per=seconds)
+
+    # What is left is a number before the unit, which may be a factor or a part of a name.
     size = parse_factor(before[-1]) if before else None
-    if size is None or (numbers_name and (size < 1000 or len(before) == 1 or not names_values)):
+    if size is None:
         return _with_surroundings(named)
-    is_factor = is_power_of_ten(size) and not 1 <= size < _LEAST_BARE_FACTOR
-    if is_factor and (names_values or len(before) == 1):
-        return NamedUnit(
-            text, " ".join([*before[:-1], *after]), replace(unit, factor=unit.factor * size)
-        )
-    if is_factor or (
-        names_values and (size == 10 or size >= _LEAST_BARE_FACTOR) and not 1990 <= size < 2100
-    ):
+    stands_first = len(before) == 1
+    if numbers_name and (size < _LEAST_FACTOR_IN_NAME or stands_first or not names_values):
+        return _with_surroundings(named)
+    if _is_bare_factor(size) and (names_values or stands_first):
+        rest = " ".join([*before[:-1], *after])
+        return NamedUnit(text, rest, replace(unit, factor=unit.factor * size))
+    is_large = size >= _LEAST_BARE_FACTOR and size not in _YEARS
+    if _is_bare_factor(size) or (names_values and (size == 10 or is_large)):
         return named._replace(doubt=" ".join(tokens[first - 1 : stop]))
     return named
 
 
-def _longest_unit(tokens: list[str], names_values: bool) -> tuple[int, int, Unit] | None:
-    """Return the first token, the one past the last, and the unit. A bare number is left out of it."""
+class _Span(NamedTuple):
+    first: int
+    stop: int
+    unit: Unit
+
+
+def _longest_unit(tokens: list[str], names_values: bool) -> _Span | None:
+    """Return the most tokens in a row that are a unit. A bare number is left out of them."""
     for length in range(min(len(tokens), _MOST_TOKENS), 0, -1):
         for first in range(len(tokens) - length, -1, -1):
             span = tokens[first : first + length]
             if re.fullmatch(r"[\d.,]+", span[0]) or not (unit := parse_unit(" ".join(span))):
                 continue
-            if not _may_be_a_tariff(span, unit) and (
-                names_values or _is_unmistakable(span, tokens)
-            ):
-                return first, first + length, unit
+            is_credible = names_values or _is_unmistakable(span, tokens)
+            if is_credible and not _may_be_a_tariff(span, unit):
+                return _Span(first, first + length, unit)
     return None
 
 
@@ -232,9 +223,8 @@ def _stands_out(token: str, text: str) -> bool:
     """Return whether a number or a word for one is written as a factor, and not as part of a name."""
     if not re.fullmatch(r"[\d.,]+", token):
         return token.lower() not in ("mil", "miles", "tis", "mega", "kilo", "centum")
-    return re.search(
-        rf"(?:[(\[/]|\bin |\bper )\s*{re.escape(token)}\b", text
-    ) is not None and token.endswith("00")
+    is_introduced = re.search(rf"(?:[(\[/]|\bin |\bper )\s*{re.escape(token)}\b", text)
+    return is_introduced is not None and token.endswith("00")
 
 
 def _with_surroundings(named: NamedUnit) -> NamedUnit:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from aquamotif._base.gappy import Flags, Floats
-from aquamotif.io.cells.stamps import NO_STAMP, Ints
+from aquamotif.io.cells.stamps import NO_STAMP, Ints, dates_exist
 from aquamotif.io.cells.text import Codes, as_text, bare, distinct_texts, paired
 from aquamotif.io.cells.times import read_keys, zone_of
 from aquamotif.io.describe.headers import Header
@@ -88,15 +88,17 @@ def _records(spec: TableSpec, batch: Batch, observed: Observed) -> Records:
     values, unreadable, of_water = read_values(spec, batch, kept, observed)
     if of_water is not None:
         _keep(kept, of_water, "in a unit of something else", observed)
+    if spec.form == Form.SLOTS:
+        # A table with 31 days a month fills in the 30th of February with a 0.
+        is_padding = ~dates_exist(stamps.keys)[stamps.codes] & (values == 0)
+        values = np.where(is_padding, np.nan, values)
     meters = _meters(spec, batch, kept, values)
     usable = kept & meters.named
     if batch.broken:
         usable[list(batch.broken)] = False
     unreadable_rows = unreadable % batch.n_rows
-    n_bad = (
-        np.bincount(unreadable_rows, minlength=batch.n_rows) if spec.form == Form.ACROSS else None
-    )
-    if n_bad is not None:
+    if spec.form == Form.ACROSS:
+        n_bad = np.bincount(unreadable_rows, minlength=batch.n_rows)
         usable &= 2 * n_bad <= len(values)
         _keep(
             kept,
@@ -142,13 +144,8 @@ def _account_for_others(
         observed.left_out["of text, such as a footer or a repeated header"] += n_texts
 
     def culprit(row: int) -> ColumnSpec:
-        if row in batch.broken:
-            return spec.values[0]
-        return (
-            spec.having(Role.METER if dated[row] else Role.TIME)[0]
-            if spec.time or spec.having(Role.METER)
-            else spec.values[0]
-        )
+        lacking = spec.having(Role.METER if dated[row] else Role.TIME)
+        return lacking[0] if lacking and row not in batch.broken else spec.values[0]
 
     return [(culprit(row), row) for row in rows[has_number][:MOST_EXAMPLES].tolist()]
 

@@ -113,9 +113,7 @@ def scan(
     seen = [Observed() for _ in pieces]
 
     def is_stopped(own: Observed) -> bool:
-        return own.fault is not None or (
-            own.n_unreadable > _HOPELESS and own.is_mostly_unreadable
-        )
+        return own.fault is not None or (own.n_unreadable > _HOPELESS and own.is_mostly_unreadable)
 
     def loaders() -> Iterator[tuple[int, Callable[[], Batch]]]:
         for number, (table, spec, part) in enumerate(pieces):

@@ -11,7 +11,7 @@ from aquamotif._base.gappy import Flags, Floats
 from aquamotif.data.units import Unit, parse_unit, ratio
 from aquamotif.io.cells.numbers import Numbers, parse_numbers
 from aquamotif.io.cells.text import Codes, as_text, distinct_texts, is_blank, typed_text
-from aquamotif.io.describe.unit_words import AMBIGUOUS, is_foreign
+from aquamotif.io.describe.unit_words import may_be_amount
 from aquamotif.io.observed import Cell, Observed
 from aquamotif.io.sources.table import Batch
 from aquamotif.io.spec import ColumnSpec, Role, TableSpec
@@ -50,7 +50,9 @@ def read_values(spec: TableSpec, batch: Batch, kept: Flags, observed: Observed) 
     unreadable = numbers.unreadable
     if len(unreadable):
         is_error = pc.match_substring_regex(as_text(cells.take(unreadable)), _SPREADSHEET_ERROR)
-        observed.n_errors = int(np.count_nonzero(is_error.to_numpy(zero_copy_only=False) & kept[unreadable % n_rows]))
+        observed.n_errors = int(
+            np.count_nonzero(is_error.to_numpy(zero_copy_only=False) & kept[unreadable % n_rows])
+        )
     evidence = numbers
     if numbers.signs and not kept.all():
         evidence = read_numbers(spec, pc.if_else(np.tile(kept, len(values)), cells, None))
@@ -101,7 +103,7 @@ def is_other_quantity(spelling: str, target: Unit | None) -> bool:
     """Return whether rows in a unit hold something else than the source's, such as energy beside water."""
     unit = parse_unit(spelling)
     if unit is None:
-        return bool(spelling) and spelling.lower() not in AMBIGUOUS and is_foreign(spelling)
+        return not may_be_amount(spelling)
     return target is not None and unit.is_water != target.is_water
 
 

@@ -4,8 +4,9 @@ import os
 
 from aquamotif._base.errors import InputError, Option
 from aquamotif.data.notes import Note
-from aquamotif.data.units import GALLON, parse_unit, ratio
+from aquamotif.data.units import parse_unit, ratio
 from aquamotif.data.wording import plural
+from aquamotif.io.describe.source_unit import WHICH_GALLON, only_lacks_gallon
 from aquamotif.io.observed import Cell, Observed
 from aquamotif.io.options import Options
 from aquamotif.io.sources.table import Table
@@ -28,7 +29,8 @@ def judge(table: Table, spec: TableSpec, seen: Observed, options: Options) -> li
     _check_units(table, spec, seen, options)
     if seen.is_mostly_unreadable:
         raise InputError(
-            f"{table.name}: {seen.n_unreadable:,} cells cannot be read, first {_shown(table, seen.unreadable[0])}; check ",
+            f"{table.name}: {seen.n_unreadable:,} cells cannot be read, first "
+            f"{_shown(table, seen.unreadable[0])}; check ",
             Option("time"),
             ", ",
             Option("value"),
@@ -66,19 +68,11 @@ def _check_units(table: Table, spec: TableSpec, seen: Observed, options: Options
     known = {spelling: unit for spelling in seen.units if (unit := parse_unit(spelling))}
     for spelling, unit in known.items():
         if spec.unit is None or ratio(unit, spec.unit) is None:
-            problem = f"{table.name}, {_shown(table, seen.units[spelling])} cannot be converted to {spec.unit or 'an unknown unit'}; "
-            if (
-                spec.unit
-                and GALLON in (unit.amount, spec.unit.amount)
-                and unit.seconds == spec.unit.seconds
-            ):
-                raise InputError(
-                    problem,
-                    "say which gallon with ",
-                    Option("unit", "US gal"),
-                    " or ",
-                    Option("unit", "imp gal"),
-                )
+            cell = _shown(table, seen.units[spelling])
+            target = spec.unit or "an unknown unit"
+            problem = f"{table.name}, {cell} cannot be converted to {target}; "
+            if spec.unit and only_lacks_gallon(unit, spec.unit):
+                raise InputError(problem, *WHICH_GALLON)
             raise InputError(problem, "keep the rows of one unit with ", Option("where"))
     unknown = [spelling for spelling in seen.units if spelling not in known]
     # A row without a unit has that of all the others.
@@ -90,7 +84,9 @@ def _check_units(table: Table, spec: TableSpec, seen: Observed, options: Options
             f"{table.name} has several units that are not understood ({listed}); keep the rows of one with ",
             Option("where"),
         )
-    if unknown and (options.unit is None or (known and options.named_unit is None)):
+    # Values can be taken as they are only if no others have a unit.
+    is_answered = options.named_unit if known else options.unit
+    if unknown and not is_answered:
         raise InputError(
             f"{table.name}, {listed} is not understood as a unit; say what it is with ",
             Option("unit"),

@@ -18,6 +18,7 @@ from aquamotif.data.periods import Interval
 from aquamotif.data.readings import Readings
 from aquamotif.data.units import Unit
 from aquamotif.io.cells.stamps import seconds_of
+from aquamotif.io.observed import HANDFUL
 from aquamotif.io.options import Options
 from aquamotif.io.parse.batches import is_total
 from aquamotif.io.parse.scan import Codebook
@@ -37,6 +38,8 @@ _EVENTS = {
     "fault_code": "{amount} is a logger's code for a fault; {readings} set aside",
     "fixed_clock": "this meter's clock ignores summer time",
 }
+_MOST_CONFLICTS = 0.25
+"""With a larger share of the times, the rows are of several meters or sorts."""
 _REPEATS = {"missing": "are left missing", "sum": "are added up", "last": "gave way to the last"}
 
 
@@ -204,7 +207,8 @@ def _check(survey: pd.DataFrame, repeats: str, name: str) -> None:
     n_readings, n_conflicts = survey[["n_readings", "n_conflicts"]].sum()
     if not n_readings:
         raise InputError(f"{name} holds no readings dated from 1971 to 2099")
-    if repeats == "missing" and n_conflicts > max(5, 0.25 * n_readings):
+    are_many = n_conflicts > max(HANDFUL, _MOST_CONFLICTS * n_readings) or n_conflicts >= n_readings
+    if repeats == "missing" and are_many:
         raise InputError(
             f"{name}: {n_conflicts:,} times have several different values for one meter; name the "
             "meter column with ",

@@ -26,7 +26,7 @@ _TEXTS = {
     ),
     r"<(?:\?xml|!--|[\w:]+(?:\s+[\w:]+=|>\s*<))": ("XML", _TO_TABLE),
     r'\{\s*"|\[\s*[\[{]': ("JSON", _BY_FRAME),
-    r'"?100"?,"?NEM12|"?200"?,\w{10},.*\n"?300"?,\d{8},': ("a NEM12 file", _TO_TABLE),
+    r'"?100"?,"?NEM12|"?200"?,.*\n"?300"?,\d{8},': ("a NEM12 file", _TO_TABLE),
     r'"?100"?,"?NEM13': ("a NEM13 file", _TO_TABLE),
     r"UNA:\+|UNB\+UNO": ("an EDIFACT message", _TO_TABLE),
 }
