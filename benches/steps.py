@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import aquamotif as am
+from aquamotif.io.describe.source import describe_source
 from aquamotif.io.options import Options
 from aquamotif.io.stream.blocks import Blocks
 from benches.harness import Line, seconds
@@ -26,7 +27,10 @@ def costs(n_meters):
 
     with tempfile.TemporaryDirectory() as folder:
         path = am.datasets.make_town(n_meters).write(Path(folder, "town.parquet"))
-        blocks = measure("scanning and surveying", lambda: Blocks(path, Options(n_jobs=1), None))
+        options = Options(n_jobs=1)
+        blocks = measure(
+            "scanning and surveying", lambda: Blocks(describe_source(path, options), [path], None)
+        )
         meters = blocks.plan.meters.index
         measure("a pass over the readings", lambda: list(blocks.map(len, meters, "customer")))
         summary = measure("`summarize` in all", lambda: am.summarize(path, n_jobs=1))

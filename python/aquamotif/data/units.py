@@ -106,7 +106,7 @@ _UNIT = re.compile(
     rf"(?P<amount>{'|'.join(_AMOUNTS.values())})"
     rf"(?:(?: ?/ ?| (?:per|pro|par|por|al|a|an|p) | )(?:(?P<count>\d+) ?)?(?P<time>{_ANY_TIME})(?: ?\^?-1)?"
     rf"|(?: ?/ ?| per )(?:{_OWN_PERIOD}))?"
-    rf"(?: ?(?P<after>[x*] ?(?:{_NUMBER})|{_IN}(?:{'|'.join(_FACTOR_WORDS.values())})))?"
+    rf"(?: ?(?P<after>[x*] ?(?:{_NUMBER})|(?<= ){_IN}(?:{'|'.join(_FACTOR_WORDS.values())})))?"
 )
 _LONGEST_TEXT = 80
 _SAME_SIZE = 0.01

@@ -46,6 +46,7 @@ THREE_PLACES = Sign("three decimals beyond doubt, as in 0.012")
 UNGROUPED = Sign("thousands without a mark")
 HUNDREDS = Sign("a whole number of three digits")
 WHOLE = Sign("a whole number other than 0")
+_LEAST = {WHOLE: 1, HUNDREDS: 100, UNGROUPED: 1000}
 
 
 @dataclass
@@ -100,24 +101,47 @@ def _first_of(shown: dict[Sign, Flags]) -> dict[Sign, int]:
     return {sign: int(cells.argmax()) for sign, cells in shown.items() if cells.any()}
 
 
+class _Bytes(NamedTuple):
+    """The cells of a column of text, end to end."""
+
+    characters: NDArray[np.uint8]
+    bounds: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, text: pa.Array) -> "_Bytes":
+        _, offsets, data = text.buffers()
+        bounds = np.frombuffer(offsets, np.int32)[text.offset :][: len(text) + 1]
+        characters = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+        return cls(characters, bounds - bounds[0] if bounds[0] else bounds)
+
+    def count(self, character: str) -> int:
+        return int(np.count_nonzero(self.characters == ord(character)))
+
+    def has(self, character: str, from_end: int) -> Flags:
+        """Return which cells have a character at a place. Short ones show that of an earlier cell."""
+        return self.characters.take(self.bounds[1:] - from_end, mode="clip") == ord(character)
+
+    def first_with(self, character: str) -> int:
+        place = np.argmax(self.characters == ord(character))
+        return int(np.searchsorted(self.bounds, np.int32(place), side="right")) - 1
+
+    def with_points(self) -> pa.Array:
+        swapped = np.where(self.characters == ord(","), np.uint8(ord(".")), self.characters)
+        buffers = [None, pa.py_buffer(self.bounds), pa.py_buffer(swapped)]
+        return pa.Array.from_buffers(pa.string(), len(self.bounds) - 1, buffers)
+
+
 def _plain(text: pa.Array, decimal: str, strict: bool) -> Numbers | None:
     """Convert at Arrow's speed, if every cell is empty or a number, and they use one mark at most."""
-    _, offsets, data = text.buffers()
-    bounds = np.frombuffer(offsets, np.int32)[text.offset :][: len(text) + 1]
-    characters = np.frombuffer(data or b"", np.uint8)
-    counts = {
-        mark: np.count_nonzero(characters[bounds[0] : bounds[-1]] == ord(mark)) for mark in MARKS
-    }
+    cells = _Bytes.of(text)
+    counts = {mark: cells.count(mark) for mark in MARKS}
     mark = "," if counts[","] else "."
     is_other = counts[mark] > 0 and decimal == other_mark(mark)
     if all(counts.values()) or (strict and is_other):
         return None
-    lengths = np.diff(bounds)
     if mark == ",":
-        swapped = pa.py_buffer(np.where(characters == ord(","), np.uint8(ord(".")), characters))
-        text = pa.Array.from_buffers(
-            text.type, len(text), [None, offsets, swapped], offset=text.offset
-        )
+        text = cells.with_points()
+    lengths = np.diff(cells.bounds)
     try:
         values = _floats(text if lengths.all() else pc.if_else(lengths == 0, None, text))
     except pa.ArrowInvalid:
@@ -125,33 +149,32 @@ def _plain(text: pa.Array, decimal: str, strict: bool) -> Numbers | None:
     numbers = Numbers(values, np.zeros(0, np.intp))
     if strict:
         return numbers
+
+    # Only that such cells exist matters, so the largest stands for them.
+    largest = np.fmax.reduce(values, initial=0)
+    if largest >= _LEAST[UNGROUPED]:
+        numbers.signs[UNGROUPED] = 0
     if not counts[mark]:
-        # Only that such cells exist matters, so the largest stands for them.
-        largest = np.fmax.reduce(values, initial=0)
-        sizes = {WHOLE: 1, HUNDREDS: 100, UNGROUPED: 1000}
-        numbers.signs = {sign: 0 for sign, least in sizes.items() if largest >= least}
+        numbers.signs = {sign: 0 for sign, least in _LEAST.items() if largest >= least}
         return numbers
-    fourth_last = characters.take(bounds[1:] - _GROUP - 1, mode="clip")
-    second_last = characters.take(bounds[1:] - 2, mode="clip")
-    three_places = (fourth_last == ord(mark)) & (second_last != ord("e")) & (lengths > _GROUP)
-    sizes_of = np.abs(values)
-    doubtful = three_places & (sizes_of >= 1) & (sizes_of < 1000)
+    three_places = cells.has(mark, _GROUP + 1) & (lengths > _GROUP)
+    if n_typed := cells.count("e"):
+        three_places &= ~cells.has("e", 2)
+    if not n_typed and not three_places.any():
+        numbers.signs[DECIMAL[mark]] = cells.first_with(mark)
+        return numbers
+
+    sizes = np.abs(values)
+    doubtful = three_places & (sizes >= 1) & (sizes < _LEAST[UNGROUPED])
     numbers.n_doubtful = int(np.count_nonzero(doubtful))
-    shown = {
-        DOUBTFUL[mark]: doubtful,
-        THREE_PLACES: three_places & ~doubtful,
-        UNGROUPED: sizes_of >= 1000,
-    }
-    n_typed = np.count_nonzero(characters[bounds[0] : bounds[-1]] == ord("e"))
+    shown = {DOUBTFUL[mark]: doubtful, THREE_PLACES: three_places & ~doubtful}
     if counts[mark] > numbers.n_doubtful + n_typed:
-        numbers.signs[DECIMAL[mark]] = int(
-            (~doubtful & (values != np.floor(values)) & (lengths > 0)).argmax()
-        )
+        numbers.signs[DECIMAL[mark]] = int((~doubtful & (values > np.floor(values))).argmax())
     else:
-        shown |= {WHOLE: ~doubtful & (sizes_of >= 1), HUNDREDS: ~doubtful & (sizes_of >= 100)}
+        shown |= {sign: ~doubtful & (sizes >= _LEAST[sign]) for sign in (WHOLE, HUNDREDS)}
     numbers.signs |= _first_of(shown)
     if is_other and numbers.n_doubtful:
-        numbers.values = np.where(doubtful, np.round(1000 * values), values)
+        numbers.values = np.where(doubtful, np.round(10**_GROUP * values), values)
     return numbers
 
 
@@ -199,7 +222,7 @@ def _spelt(text: pa.Array, decimal: str, strict: bool, markers: Collection[str])
     shown[THREE_PLACES] = (only["."] | only[","]) & _matches(cells, r"[.,]\d{3}$")
     shown[UNGROUPED] = (fits["."] | fits[","]) & _matches(cells, r"^[-+]?[1-9]\d{3}")
     shown[WHOLE] = unmarked & (values != 0)
-    shown[HUNDREDS] = unmarked & (np.abs(values) >= 100)
+    shown[HUNDREDS] = unmarked & (np.abs(values) >= _LEAST[HUNDREDS])
     numbers.signs = _first_of({sign: own[codes] for sign, own in shown.items() if own.any()})
     numbers.n_doubtful = int(np.count_nonzero((either & ~unmarked)[codes]))
     return numbers

@@ -91,9 +91,12 @@ def is_factor(series: Series) -> bool:
     header = series.header
     if header.is_about("factor") and not header.says("measure", "electricity"):
         return True
-    if len(series.column.known) < _FEWEST_ROWS or not 1 < series.n_levels < _FEWEST_ROWS:
+    known = series.column.known
+    if len(known) < _FEWEST_ROWS or not is_power_of_ten(known[0]):
         return False
-    are_powers = all(map(is_power_of_ten, np.unique(series.column.known)))
+    if not 1 < series.n_levels < _FEWEST_ROWS:
+        return False
+    are_powers = all(map(is_power_of_ten, np.unique(known)))
     n_changes = np.count_nonzero(np.nan_to_num(series.changes))
     return bool(are_powers and n_changes <= series.n_levels and not series.names_water)
 

@@ -29,6 +29,7 @@ _CLOCK = re.compile(
     r"\d\d?[:h]\d\d(?:[:.,]\d+)*(?: ?[ap]\.?m\.?| ?uhr)?(?: ?(?:z|(?:[-+\u2013]|to) ?[\d:]+))?|\d\d? ?[ap]m",
     re.I,
 )
+_PLAIN_NUMBERS = re.compile(r"(?:\d++(?:[.,]\d++)?+(?:e0)?+(?:\n|\Z))++")
 _WITH_UNIT = re.compile(r"[-+]?[\d.,' ]*\d\s*([^\W\d_].*)")
 _CELLS_JUDGED = 24
 MOST_LEADING = 50
@@ -61,6 +62,8 @@ class Column:
     @cached_property
     def holds(self) -> Holds:
         judged = self.filled[:: len(self.filled) // _CELLS_JUDGED + 1]
+        if _PLAIN_NUMBERS.fullmatch("\n".join(judged)):
+            return Holds.NUMBERS
         kinds: Counter[Holds] = Counter()
         for cell, count in Counter(judged).items():
             kinds[_kind_of(cell)] += count
@@ -128,7 +131,7 @@ def _kind_of(cell: str) -> Holds:
 
 
 def without_markers(cells: Sequence[str], markers: Sequence[str]) -> list[str]:
-    blanks = NO_VALUE | {marker.lower() for marker in markers}
+    blanks = NO_VALUE.union(map(str.lower, markers)) if markers else NO_VALUE
     empty = {cell for cell in set(cells) if cell.lower() in blanks}
     return ["" if cell in empty else cell for cell in cells] if empty - {""} else list(cells)
 

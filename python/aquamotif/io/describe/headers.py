@@ -24,8 +24,9 @@ _WORDS = {
     "minute": r"minute|min|minuto|minuut|minuta",
     "slot": r"interval|period|slot|quarter|sp|periodo|periode",
     "end": r"end|ending|ends|until|to|thru|through|he|bis|ende|fin|fine|fim|hasta|tot|eind\w*|do|slut|till",
-    "register": r"register|readings?|read|index|cumulative|cum\w*|totali[sz]er|counter|odometer|\w*stand"
+    "register": r"register|readings?|read|index|cum\w*|totali[sz]er|counter|odometer|\w*stand"
     r"|lectura|lettura|leitura|indice|acumulado|odczyt|stav|lukema|показания",
+    "cumulative": r"cum\w*",
     "volume": r"volumes?|vol|consumption|consumed|usage|use|used|demand|diff|difference|delta|quantity|qty"
     r"|\w*verbrauch|\w*verbruik|\w*gebruik|consumos?|consumi|consum|consommation|conso|volumen|menge"
     r"|zuzycie|spotreba|\w*kulutus|\w*forbrukning|\w*forbruk|\w*forbrug|tuketim\w*|fogyasztas|потребление"
@@ -69,6 +70,7 @@ _SUPPLIES = ("water", "gas", "electricity", "heat")
 _MINUTES = re.compile(
     r"(\d\d?)[:.h](\d\d)(?::00)?(?: ?([ap])m)?(?: ?(?:-|\u2013|to) ?\d\d?[:.h]\d\d(?::00)?)?"
 )
+_DIGITS = re.compile(r"[0-9]+")
 _LONGEST_OFFSET = 14 * 60
 
 
@@ -83,6 +85,12 @@ def plain_words(text: str) -> str:
 
 
 def says(text: str, *topics: str) -> bool:
+    # Thousands of ids differ only in their digits, which say nothing.
+    return _says(_DIGITS.sub("0", text), topics)
+
+
+@lru_cache(maxsize=4096)
+def _says(text: str, topics: tuple[str, ...]) -> bool:
     words = plain_words(text)
     return any(_PATTERNS[topic].search(words) for topic in topics)
 
@@ -146,13 +154,15 @@ class Header:
     @property
     def is_id(self) -> bool:
         """Whether it names the id of something, in whatever other words."""
+        if not self.says("meter", "owner", "id"):
+            return False
         ends_in_id = self.words.endswith((" id", " key", " uuid", " identifier"))
         return ends_in_id or _ID.fullmatch(self.words) is not None
 
-    @property
+    @cached_property
     def kind(self) -> str | None:
         """The kind of value that its words suggest."""
-        if re.search(r"\bcum", self.words):
+        if self.says("cumulative"):
             return "register"
         return next((kind for kind in ("volume", "register", "flow") if self.says(kind)), None)
 
@@ -188,7 +198,7 @@ class Header:
     @property
     def minutes(self) -> int | None:
         """The minutes after midnight, if it is a time of day or a range that begins at one."""
-        found = _MINUTES.fullmatch(self.name.lower())
+        found = _MINUTES.match(self.text.lower()) and _MINUTES.fullmatch(self.name.lower())
         if not found:
             return None
         hour = int(found[1])

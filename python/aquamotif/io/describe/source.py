@@ -29,6 +29,7 @@ from aquamotif.io.sources.workbooks import SheetTable
 from aquamotif.io.spec import Form, Role, TableSpec
 
 _HEAD_ROWS = 1200
+_PADDING = re.compile(r'[\s"\ufeff]')
 _MOST_POOLED = 8
 """The tables of one header that are sampled, evenly spread among them."""
 
@@ -60,6 +61,8 @@ class _Outlined(NamedTuple):
     outline: Outline
     first_text: str
     """Its first row of data."""
+    head: Rows | None
+    """Its first rows, if asking for more would give no more. Wide ones are slow to split."""
 
 
 def describe_source(source: Any, options: Options) -> Description:
@@ -136,7 +139,7 @@ def _problem(error: InputError) -> str:
 
 
 def _bare(rows: Rows) -> Rows:
-    return [[cell if cell.isalnum() else bare(cell) for cell in row] for row in rows]
+    return [list(map(bare, row)) if _PADDING.search("".join(row)) else row for row in rows]
 
 
 def _by_header(
@@ -145,7 +148,7 @@ def _by_header(
     groups: dict[object, list[_Outlined]] = {}
     for table in tables:
         if table.kin in groups:
-            groups[table.kin].append(groups[table.kin][0]._replace(table=table))
+            groups[table.kin].append(groups[table.kin][0]._replace(table=table, head=None))
             continue
         try:
             with reading(table.name):
@@ -164,7 +167,8 @@ def _by_header(
             table.has_names,
             unit_in_titles(outline.titles),
         )
-        groups.setdefault(table.kin or key, []).append(outlined)
+        group = groups.setdefault(table.kin or key, [])
+        group.append(outlined._replace(head=None) if group else outlined)
     return list(groups.values())
 
 
@@ -176,7 +180,8 @@ def _outlined(table: Table, options: Options) -> _Outlined:
         _refuse_open_quote(table, rows)
     outline = find_outline(table, rows)
     first_rows = outline.data_in(rows[outline.first_row :][:3])
-    return _Outlined(table, outline, " ".join(first_rows[0][:_MOST_POOLED]) if first_rows else "")
+    first_text = " ".join(first_rows[0][:_MOST_POOLED]) if first_rows else ""
+    return _Outlined(table, outline, first_text, rows if len(rows) < OUTLINE_ROWS else None)
 
 
 def _refuse_open_quote(table: TextTable, rows: Rows) -> None:
@@ -196,14 +201,15 @@ def _sample(group: list[_Outlined], options: Options) -> Sample:
     origins: list[int] = []
     is_whole = len(pooled) == len(group)
     names_seen: dict[str, int] = {}
-    for table, outline, _ in pooled:
+    for member in pooled:
+        table = member.table
         with reading(table.name):
-            own, is_all = _sampled_rows(table, outline, _HEAD_ROWS // len(pooled))
+            own, is_all = _sampled_rows(member, _HEAD_ROWS // len(pooled))
         is_whole &= is_all
         rows += [[*row, *table.folders.values()] for row in own] if table.folders else own
         # The frames of a stream, and the sections of a file, have one name and are one table.
         origins += [names_seen.setdefault(table.name, len(names_seen))] * len(own)
-    table, outline, _ = group[0]
+    table, outline, *_ = group[0]
     if not rows:
         raise NoReadings(f"{table.name} has a header and no readings")
     names = [*outline.names, *table.folders]
@@ -229,21 +235,22 @@ def _sample(group: list[_Outlined], options: Options) -> Sample:
     )
 
 
-def _sampled_rows(table: Table, outline: Outline, n_head: int) -> tuple[Rows, bool]:
+def _sampled_rows(member: _Outlined, n_head: int) -> tuple[Rows, bool]:
     """Return rows of data from the start and from later on, and whether those are all."""
-    head = table.head(max(n_head, 2 * OUTLINE_ROWS))
+    table, outline, *_ = member
+    head = member.head or _bare(table.head(max(n_head, 2 * OUTLINE_ROWS)))
     n_each = max(len(head) // (N_WINDOWS + 2), 2)
     # Each of a few rows with thousands of times already shows all that more would.
     is_enough = outline.is_across and len(head[-1]) > _HEAD_ROWS
     later = [] if is_enough else table.later_rows(len(head), n_each)
-    rows = outline.data_in(_bare([*head[outline.first_row :], *later]))
+    rows = outline.data_in([*head[outline.first_row :], *_bare(later)])
     return rows or _without_numbers(head, outline), len(later) < N_WINDOWS * (n_each - 1)
 
 
 def _without_numbers(head: Rows, outline: Outline) -> Rows:
     """Return the rows of a table in which none looks like data, so that the error can show them."""
     width = len(outline.names)
-    return [padded(row, width) for row in _bare(head[outline.first_row :]) if any(row)]
+    return [padded(row, width) for row in head[outline.first_row :] if any(row)]
 
 
 def _fitted(spec: TableSpec, member: _Outlined, names_by_file: bool) -> TableSpec:

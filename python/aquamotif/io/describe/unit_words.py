@@ -94,6 +94,9 @@ def find_unit(text: str, names_values: bool, numbers_name: bool) -> NamedUnit:
     >>> str(find_unit("Usage (gal) x1000", True, False).unit), find_unit("Usage (MG)", True, False).doubt
     ('1000 gallon', 'MG')
     """
+    if numbers_name and re.fullmatch(r"[A-Za-z]{0,3}[-_]?\d+[A-Za-z]?", text):
+        # Among the ids of a city are M3 and 1000L.
+        return NamedUnit(text, text)
     brackets = [(found, (found[1] or found[2]).strip()) for found in _BRACKETS.finditer(text)]
     for found, inside in brackets:
         if unit := parse_unit(inside) or parse_unit(_NO_UNIT_WORDS.sub("", inside)):

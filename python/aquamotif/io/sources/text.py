@@ -32,6 +32,10 @@ MAX_LINE_BYTES = 1 << 25
 _SAMPLE_BYTES = 1 << 20
 _READ_BYTES = 1 << 16
 _CHUNK_BYTES = 1 << 22
+_CHUNK_BYTES_A_COLUMN = 1100
+"""pyarrow's cost for each column of a chunk is then half that of parsing its bytes."""
+_MOST_CHUNK_BYTES = 1 << 26
+_NO_LIMIT = 1 << 62
 _BYTES_PER_CELL = 5
 _BYTES_PER_READING = 30
 _USUAL_EXPANSION = 8
@@ -157,7 +161,7 @@ class TextTable(Table):
         self, first_row: int, wanted: list[int], width: int, part: Part
     ) -> Iterator[Callable[[], Batch]]:
         n_skipped = first_row if part.number == 0 else 0
-        size = min(max(_CHUNK_BYTES, 2000 * width), 1 << 26)
+        size = min(max(_CHUNK_BYTES, _CHUNK_BYTES_A_COLUMN * width), _MOST_CHUNK_BYTES)
         for chunk in self._chunks(size, width, part):
             yield partial(delimited.split_batch, chunk, self.separator, width, wanted, n_skipped)
             # A chunk is far larger than any title.
@@ -199,7 +203,7 @@ class TextTable(Table):
     def _go_to(self, stream: Any, part: Part, width: int) -> int:
         """Go to the first row of a part, and return its bytes."""
         if part.n_parts == 1:
-            return 1 << 62
+            return _NO_LIMIT
 
         def start_of(number: int) -> int:
             stream.seek(self._n_bytes * number // part.n_parts)
@@ -223,7 +227,7 @@ class TextTable(Table):
             section = copy.copy(self)
             section._opener = partial(_unpacked, packed.getvalue())
             section._n_bytes = packed.tell()
-            section._most_bytes = 1 << 62
+            section._most_bytes = _NO_LIMIT
             section.encoding = "utf-8"
             section.lines_before = first
             sections.append(section)

@@ -135,13 +135,18 @@ def _gathered(frames: Iterable[pa.Table]) -> Iterator[pa.Table]:
         yield pa.concat_tables(waiting).combine_chunks()
 
 
+def _in_utc(rows: pa.RecordBatch, names: set[str]) -> pa.RecordBatch:
+    for place, column in enumerate(rows.schema):
+        if column.name in names and pa.types.is_timestamp(column.type) and not column.type.tz:
+            rows = rows.set_column(place, column.name, rows[place].cast(pa.timestamp("us", "UTC")))
+    return rows
+
+
 class ParquetTable(Table):
     has_names = True
 
     def __init__(self, path: Path) -> None:
-        super().__init__(
-            str(path), path.name.partition(".parquet")[0] if ".parquet" in path.name else path.stem
-        )
+        super().__init__(str(path), path.stem.partition(".parquet")[0])
         self._path = path
 
     def _open(self, **options: Any) -> Any:
@@ -169,27 +174,12 @@ class ParquetTable(Table):
         chosen = None if places is None else [names[place] for place in places]
         for rows in file.iter_batches(size, list(groups), chosen, use_threads=False):
             rows = rows if chosen is None else rows.select(chosen)
-            for place, column in enumerate(rows.schema) if instants else ():
-                if (
-                    column.name in instants
-                    and pa.types.is_timestamp(column.type)
-                    and not column.type.tz
-                ):
-                    rows = rows.set_column(
-                        place, column.name, rows[place].cast(pa.timestamp("us", "UTC"))
-                    )
-            yield rows
+            yield _in_utc(rows, instants) if instants else rows
 
     def head(self, n_rows: int) -> Rows:
         with self._open() as file:
-            first = next(
-                self._rows(
-                    file,
-                    head_rows(n_rows, file.metadata.num_columns) - 1,
-                    range(file.num_row_groups),
-                ),
-                None,
-            )
+            size = head_rows(n_rows, file.metadata.num_columns) - 1
+            first = next(self._rows(file, size, range(file.num_row_groups)), None)
             return [_header(file.schema_arrow.names), *([] if first is None else text_rows(first))]
 
     def later_rows(self, n_skipped: int, n_each: int) -> Rows:
@@ -198,10 +188,8 @@ class ParquetTable(Table):
             if file.metadata.num_rows * file.metadata.num_columns <= _SPILLED_CELLS:
                 whole = pa.Table.from_batches(self._rows(file, _SPILLED_CELLS, range(n_groups)))
                 return MemoryTable(Held(whole)).later_rows(n_skipped, n_each)
-            groups = {n_groups * window // N_WINDOWS - 1 for window in range(1, N_WINDOWS + 1)} - {
-                -1,
-                0,
-            }
+            lasts = {n_groups * window // N_WINDOWS - 1 for window in range(1, N_WINDOWS + 1)}
+            groups = [group for group in lasts if group > 0]
             windows = [next(self._rows(file, n_each, [group]), None) for group in sorted(groups)]
         return [row for window in windows if window is not None for row in text_rows(window)]
 

@@ -94,9 +94,10 @@ def _as_arrow(rows: list[list[Any]]) -> pa.Table:
 
 
 def _as_column(cells: Sequence[Any]) -> pa.Array:
-    if set(map(type, cells)) <= {float, int, str} and not any(
-        cell for cell in cells if type(cell) is str
-    ):
+    types = set(map(type, cells))
+    if types <= {float, int}:
+        return pa.array(np.array(cells, float))
+    if types <= {float, int, str} and not any(cell for cell in cells if type(cell) is str):
         return pa.array([None if cell == "" else float(cell) for cell in cells], pa.float64())
     return pa.array(map(_sheet_text, cells), pa.string())
 
