@@ -163,3 +163,8 @@ def _save(rows, stem, container, separator, encoding, line_end):
     else:
         path.write_bytes(gzip.compress(content) if container == "gz" else content)
     return path
+
+
+def water(readings):
+    """Return each meter's total."""
+    return readings.volumes.sum(axis=1).round(6).to_dict()

@@ -110,10 +110,10 @@ def why_no_meter(series: Series, calendar: Calendar, sample: Sample) -> Reason |
         return Reason.COMPARISON
     if header.named_unit.unit:
         return None
-    if counts_rows(series, sample):
-        return Reason.ROW_NUMBER
     if series.n_levels > 1 and calendar.is_repeated_by(column.numbers):
         return Reason.DATE_PART
+    if counts_rows(series, sample):
+        return Reason.ROW_NUMBER
     is_flow_rate = header.kind == "flow" and "rate" in header.words
     if header.is_about("measure") and not is_flow_rate:
         return Reason.OTHER_NAME

@@ -159,6 +159,8 @@ def _is_time_of_day(column: Column, date: Column, keys: Keys, sample: Sample) ->
     is_hour = _is_within(column, _PARTS["hour"])
     if not (is_hour or _is_hhmm(column) or _slots_a_day(column)):
         return False
+    if column.header.is_numbered:
+        return False
     if column.header.says("hour") and (is_hour or _divides(column, keys)):
         return True
     if not _divides(column, keys):

@@ -91,8 +91,11 @@ def read_clock(
         ends, end_folds, _ = _localise(written[: len(keys)][spans] + durations[spans], zone)
         at_change = (folds[spans] != 0) | (end_folds != 0)
         durations[spans] = np.where(at_change, 0, ends - times[spans])
-    # A last day or second that is included in the span stops just short of the next one.
-    durations += (durations % 60 == 59) + 60 * (durations % 900 == 840)
+    # Some systems end an interval on its last second or minute, as in 00:00 to 00:59.
+    lacks_a_second = durations % 60 == 59
+    lacks_a_minute = durations % 900 == 900 - 60
+    durations[lacks_a_second] += 1
+    durations[lacks_a_minute] += 60
     durations[(durations < 0) | (durations >= 2**31)] = 0
     has_24_00 = bool((fields.seconds[: len(keys)] == 86_400).any())
     return Clock(
