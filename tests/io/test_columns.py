@@ -98,7 +98,7 @@ def test_a_register_may_count_by_one(wide, read_table):
         ["M2", "M3", "M3000"],
         ["100L", "101L", "102L"],
         ["2021", "2022", "17"],
-        ["Gas Street", "Park Lane", "Heathside"],
+        ["Gas Street", "Windsor", "Heathside"],
     ],
 )
 def test_a_name_is_only_a_name(names, wide, totals, read_table):
@@ -147,6 +147,54 @@ def test_the_use_beside_a_register_stays_in_its_month(read):
         6: 180,
         7: 230,
     }
+
+
+def test_a_previous_reading_is_taken_from_the_current_one(read):
+    found = read("""
+        meter,month,previous read,current read
+        A,2024-01,100,112
+        A,2024-02,112,130
+        A,2024-03,130,146
+        A,2024-04,146,161
+        """)
+    assert found.times[0] == pd.Timestamp("2024-01-01")
+    assert found.volumes.loc["A"].tolist() == [12, 18, 16, 15]
+
+
+def test_rows_that_add_up_the_others_are_no_meter(stacked, totals, read_table):
+    sums = stacked.groupby("when", as_index=False)["kolik"].sum().assign(kde="Toplam")
+    assert water(read_table(pd.concat([stacked, sums]))) == totals
+    sums["kolik"] += 1
+    assert "Toplam" in read_table(pd.concat([stacked, sums])).meters
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        lambda use: {"tagihan": 500 + 40 * use + 25 * (use - 30).clip(0)},
+        lambda use: {"nejnizsi": use - use % 4, "nejvyssi": use + use[::-1].to_numpy() % 4},
+        lambda use: {"tlak": 4 - use / 500},
+    ],
+)
+def test_what_follows_a_lone_series_is_a_question(others, wide, read_table):
+    table = wide[["when"]].assign(natok=wide["Inn"] + 9)
+    with pytest.raises(am.InputError, match=r"column 1 'natok'.*column 2.*value="):
+        read_table(table.assign(**others(table["natok"])))
+
+
+def test_ignoring_one_column_makes_no_other_a_meter(wide, totals, read_table):
+    table = wide.assign(buiten=14 + 6 * swing(wide), Shed=wide["Inn"][::-1].to_numpy())
+    with pytest.raises(am.InputError, match=r"ignore=\['Shed', 'buiten'\]"):
+        read_table(table, ignore="Shed")
+    assert water(read_table(table, ignore=["Shed", "buiten"])) == totals
+
+
+@pytest.mark.parametrize("names", [("may", "june"), ("usage", "usage (1)"), ("2024-05", "2024-06")])
+def test_one_series_in_several_files_is_one_meter(names, wide, totals, tmp_path):
+    for name, later in zip(names, ("0D", "31D"), strict=True):
+        table = pd.DataFrame({"when": wide["when"] + pd.Timedelta(later), "litres": wide["Inn"]})
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    assert list(water(am.read_meters(tmp_path)).values()) == [2 * totals["Inn"]]
 
 
 def test_gas_is_not_added_to_water(wide, totals, read_table, tmp_path):

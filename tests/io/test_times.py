@@ -37,6 +37,25 @@ def test_a_row_for_each_year(read_table):
     assert series(read_table(table)) == dict(zip(MONTHS, BILLS, strict=True))
 
 
+def test_a_column_for_each_year(read_table):
+    table = pd.DataFrame({"Month": MONTHS[:12].month_name(), 2022: BILLS[:12], 2023: BILLS[12:]})
+    assert series(read_table(table)) == dict(zip(MONTHS, BILLS, strict=True))
+
+
+def test_a_month_spelt_like_a_number(read):
+    rows = "".join(f"{month:%m.%Y};{use}\n" for month, use in zip(MONTHS, BILLS, strict=True))
+    assert series(read("Zeitraum;Menge\n" + rows)) == dict(zip(MONTHS, BILLS, strict=True))
+
+
+def test_fiscal_years_are_not_taken_for_the_calendars(read_table):
+    months = MONTHS + pd.DateOffset(months=6)
+    long = pd.DataFrame({"Year": MONTHS.year + 1, "Month": months.strftime("%b"), "use": BILLS})
+    grid = long.pivot_table("use", "Year", "Month", sort=False)
+    for table in long, long[:12], grid.reset_index(), grid.T.reset_index():
+        with pytest.raises(am.InputError, match="fiscal"):
+            read_table(table)
+
+
 def test_a_row_for_each_month_with_31_days(read_table):
     table = pd.DataFrame([[5] * 28 + [0] * 3, [7] * 28 + [0] * 3], columns=range(1, 32))
     table.insert(0, "month", "2023-02")

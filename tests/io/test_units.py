@@ -33,6 +33,8 @@ def litres_in_one(wide, read_table):
         ("Volume (10^3 m3)", 1e6),
         ("Volume (m3) x10", 1e4),
         ("water usage dl", 0.1),
+        ("Litres (000's)", 1000),
+        ("Tüketim bin m3", 1e6),
         ("Use (100 cf)", 2831.6846592),
         ("Delivered (acre-feet)", 1_233_481.8375),
         ("Flow (CMD)", 1000 / 24),
@@ -54,7 +56,16 @@ def test_gallons_in_a_header_and_as_an_option(unit, gallons, litres_in_one):
 
 
 @pytest.mark.parametrize(
-    "header", ["Usage (MG)", "Usage (cm)", "Volume (m3 x 7)", "Flow (L/fortnight)", "Use (barrels)"]
+    "header",
+    [
+        "Usage (MG)",
+        "Usage (cm)",
+        "Volume (m3 x 7)",
+        "Flow (L/fortnight)",
+        "Use (barrels)",
+        "Gallons (K)",
+        "Use (m3) (elfu)",
+    ],
 )
 def test_what_is_not_understood_is_a_question(header, litres_in_one):
     with pytest.raises(am.InputError, match=r"is not understood as the unit of column 1.*unit="):
@@ -66,6 +77,19 @@ def test_a_unit_in_a_title(wide, totals, read):
     found = read("Meter report\nUnits:,thousand litres\n\n" + wide.to_csv(index=False))
     assert found.unit == "L"
     assert water(found) == {meter: 1000 * total for meter, total in totals.items()}
+
+
+def test_a_factor_in_a_footer(wide, totals, read):
+    text = wide[["when", "Inn"]].to_csv(index=False, header=["when", "use (L)"])
+    text += "\nAll figures in thousands\n"
+    with pytest.raises(am.InputError, match="'in thousands'"):
+        read(text)
+    assert water(read(text, unit="m3")) == {"use": totals["Inn"]}
+
+
+def test_utf_8_that_looks_like_another_encoding(read):
+    months = "".join(f"{month}/21;{10 + len(set(month))};9,5\n" for month in ("jan", "fev", "mar"))
+    assert read("Mês;Consumo (m³);Valor (R$)\n" + months).unit == "m3"
 
 
 def test_units_in_the_cells(stacked, totals, read_table):

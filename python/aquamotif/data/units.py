@@ -92,9 +92,11 @@ _MEANINGS = list(_SHORTHANDS.values())
 _FACTOR_WORDS = {
     1e-3: r"milli",
     1e2: r"hundreds?|hecto|hekto|centum",
-    1e3: r"thousands?|kilo|'?000s?|(?:tsd|tausend|mil|miles|milliers|migliaia|duizend|tys|tis|тыс)\b",
+    1e3: r"thousands?|kilo|'?000'?s?|千|천|(?:tsd|tausend|mil|miles|milliers|migliaia|duizend"
+    r"|tys|tis|тыс|тис|хил|χιλ|tusen|tusind|tuhat|tuhatta|ezer|bin|ribu|nghin|mii|tukst)\b",
     1e4: r"万",
-    1e6: r"millions?|mega|(?:mio|mln|millones|millionen|milioni|milhoes|miljoen|млн)\b",
+    1e6: r"millions?|mega|(?:mio|mln|millones|millionen|milioni|milhoes|miljoen|млн|milj"
+    r"|millio|milyon|juta|trieu)\b|百万|백만",
     1e9: r"billions?|giga",
 }
 _NUMBER = r"10\^-?\d|1e[-+]?\d|\d{1,3}(?:[,. ]000)+|\d+(?:[.,]\d+)?"

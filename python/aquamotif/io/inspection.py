@@ -143,6 +143,9 @@ def _repeating_options(
         "interval": periods.in_words(plan.interval).replace(" ", ""),
         "role": readings.role,
     }
+    if any(spec.having(Role.PREVIOUS) for spec in distinct):
+        # No option names a difference of two columns.
+        found |= {"value": None, "kind": None}
     own = {key: value for key, value in vars(given).items() if value != getattr(Options, key)}
     return {key: value for key, value in (found | own).items() if value is not None}
 

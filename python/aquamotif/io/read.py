@@ -73,8 +73,8 @@ def read_meters(
         they are a date and a time of day, a start and an end, or the year, month and so on. For
         `value` they are a meter each.
     ignore : str, int or a list of them, optional
-        Columns that are no meters. Those that the reader would have asked about then are; ``""``
-        names none.
+        Columns that are no meters. ``""`` among them keeps the others that the reader would
+        ask about.
     multiplier : str or int, optional
         A column by which the values are multiplied.
     kind : {"register", "volume", "flow"}, optional
@@ -211,6 +211,7 @@ def _layout_note(described: Described) -> Note:
         "meters": Role.METER,
         "times": Role.TIME,
         "ends": Role.UNTIL,
+        "previous readings": Role.PREVIOUS,
         "units": Role.UNIT,
         "estimate flags": Role.FLAG,
     }

@@ -24,6 +24,8 @@ class Role(StrEnum):
     UNTIL = "end of the interval"
     METER = "meter"
     VALUE = "value"
+    PREVIOUS = "previous reading"
+    """It is taken from the value."""
     UNIT = "unit"
     FLAG = "estimate flag"
     MULTIPLIER = "multiplier"
@@ -78,6 +80,8 @@ class Spelling(StrEnum):
     SPAN_END = "end of a span"
     CLOCK = "time of day"
     """The days are then in the header."""
+    MONTH = "name of a month"
+    """The years are then in the header."""
     PARTS = "year"
     """It is the year, and any further columns are the month, day, hour and minute."""
 

@@ -124,7 +124,7 @@ impl Ledger {
             )+};
         }
         columns!(i64: n_readings, n_conflicts, first, last, step, n_steps, rises, falls);
-        columns!(f64: level, rise);
+        columns!(f64: level, rise, sum);
         Ok(table)
     }
 

@@ -80,6 +80,7 @@ SECOND = 1 << _BITS[-1]
 """What one more second adds to a key."""
 DAY = 1 << sum(_BITS[-3:])
 MONTH = 1 << sum(_BITS[-4:])
+YEAR = 1 << sum(_BITS[-5:])
 """Likewise, in a key whose month and day are in order."""
 
 
@@ -135,10 +136,11 @@ def is_stamp(cell: str) -> bool:
 
 
 def is_whole_month(cell: str) -> bool:
-    """Return whether a stamp has no day, as in 2024-05 or 202405."""
+    """Return whether a stamp has no day, as in 2024-05, 202405 or 05.2024."""
     shape = cell.translate(_TO_ZERO)
     found = _match(shape)
-    return shape == "000000" or bool(found and not {"a", "day"} & found.groupdict().keys())
+    is_number = shape in ("000000", "00.0000", "0.0000")
+    return is_number or bool(found and not {"a", "day"} & found.groupdict().keys())
 
 
 @lru_cache(maxsize=4096)

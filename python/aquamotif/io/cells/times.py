@@ -17,7 +17,7 @@ from aquamotif.io.cells.text import Codes, as_text, distinct, distinct_texts, pa
 from aquamotif.io.spec import Spelling, StampSpec
 
 _JOINT = re.compile(
-    r"\s+(?:[-\u2013\u2014~>]+|[^\W\d_]{1,6})\s+|\s*[\u2013\u2014~]\s*|(?<=[\dZ])[-/](?=\d)"
+    r"\s+(?:[-\u2013\u2014~>]+|[^\W\d_]{1,6})\s+|\s*[\u2013\u2014~\uff5e\u301c]\s*|(?<=[\dZ])[-/](?=\d)"
 )
 """What may stand between the two ends of a span: a dash, or a short word in any language."""
 _CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?", re.I)
@@ -26,7 +26,8 @@ _LONGEST_SPAN = 120
 SERIAL_OF_1970 = 25_569
 _EPOCH_SIZES = (1e11, 1e14, 1e17)
 """Past each of these an epoch is in the next finer unit: milliseconds, microseconds, nanoseconds."""
-_ANY_DAY = "2000-01-01"
+ANY_YEAR = 2000
+_ANY_DAY = f"{ANY_YEAR}-01-01"
 MIDNIGHT = int(stamps.text_keys(pa.array([_ANY_DAY]))[0])
 """The key from which those of bare times of day count."""
 
@@ -57,6 +58,10 @@ def split_span(cell: str) -> tuple[str, str] | None:
     return None
 
 
+def is_year(cell: str) -> bool:
+    return re.fullmatch(r"(?:19|20)\d\d", cell) is not None
+
+
 def is_dated(cell: str) -> bool:
     """Return whether a cell is a stamp or a span."""
     return stamps.is_stamp(cell) or (len(cell) >= _SHORTEST_SPAN and split_span(cell) is not None)
@@ -72,6 +77,8 @@ def read_keys(spec: StampSpec, columns: Mapping[int, pa.Array]) -> Keys:
     cells = [columns[place] for place in spec.places]
     if spec.spelling == Spelling.PARTS:
         keys, codes = _from_parts(cells)
+    elif spec.spelling == Spelling.MONTH:
+        keys, codes = _from_parts([pa.array(np.full(len(cells[0]), ANY_YEAR)), cells[0]])
     elif spec.spelling == Spelling.CLOCK:
         any_day = Keys(np.array([MIDNIGHT]), np.zeros(len(cells[0]), np.int32))
         keys, codes = _with_clock(any_day, cells[0], spec)
@@ -105,6 +112,7 @@ def column_keys(cells: pa.Array, spelling: Spelling) -> Ints:
             [(split_span(cell) or ("", ""))[side] for cell in text.to_pylist()], pa.string()
         )
     elif spelling == Spelling.DIGITS:
+        text = pc.replace_substring_regex(text, r"^\s*(\d\d?)\.(\d{4})\s*$", r"\2-\1")
         text = pc.replace_substring_regex(text, r"^\s*(\d{4})(\d\d)\s*$", r"\1-\2")
         text = pc.replace_substring_regex(text, r"^\s*(\d{4})(\d\d)(\d\d)", r"\1-\2-\3 ")
     elif spelling in (Spelling.EPOCH, Spelling.SERIAL):

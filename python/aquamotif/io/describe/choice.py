@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NoReturn
 
+from aquamotif._base.checks import listed
 from aquamotif._base.errors import InputError, Option
 from aquamotif.io.describe.columns import Column, Sample
 from aquamotif.io.describe.questions import listing, name_for
@@ -58,32 +59,28 @@ class Choice:
             elif series.family == Family.CODES and levels == {0, 1}:
                 self.drop([series], "it is a flag")
 
-    def ask_which(self) -> NoReturn:
+    def ask_which(self, problem: str = "there are several columns of values") -> NoReturn:
         columns = [series.column for series in self.left]
         raise InputError(
-            f"{self.sample.name}: there are several columns of values: {listing(columns)}; "
-            "choose with ",
-            Option("value"),
+            f"{self.sample.name}: {problem}: {listing(columns)}; choose with ", Option("value")
         )
 
-    def ask_whether(
-        self,
-        doubtful: Iterable[Series],
-        problem: str = "there are columns that may or may not be meters",
-    ) -> None:
-        """Ask about the doubtful columns, if there are any."""
+    def ask_whether(self, doubtful: Iterable[Series]) -> None:
+        """Ask about the doubtful columns, unless the user has said to keep such ones."""
         sure = self.without(doubtful)
         unsure = [series.column for series in self.without(sure)]
-        if not unsure:
+        ignored = listed(self.sample.options.ignore)
+        if not unsure or "" in ignored:
             return
-        if not sure:
+        if len(sure) <= len(unsure) and not any(series.names_water for series in sure):
             self.ask_which()
         raise InputError(
-            f"{self.sample.name}: {problem}: {listing(unsure)}, beside "
-            f"{listing([series.column for series in sure])}; leave them out with ",
-            Option("ignore", [name_for(column, self.sample) for column in unsure]),
+            f"{self.sample.name}: there are columns that may or may not be meters: "
+            f"{listing(unsure)}, beside {listing([series.column for series in sure])}; leave them "
+            "out with ",
+            Option("ignore", ignored + [name_for(column, self.sample) for column in unsure]),
             ", keep them with ",
-            Option("ignore", ""),
+            Option("ignore", [*ignored, ""] if ignored else ""),
             ", or name the meters with ",
             Option("value"),
         )

@@ -110,6 +110,19 @@ def _in_sentence(cell: str) -> ColumnUnit | None:
     return None
 
 
+def names_factor(row: list[str]) -> bool:
+    """Return whether a row of text says that the values are in thousands or the like."""
+    return _has_factor(unit_in_title(row))
+
+
+def _has_factor(title: ColumnUnit) -> bool:
+    return any(map(parse_factor, _said(title).split()))
+
+
+def _said(title: ColumnUnit) -> str:
+    return str(title.unit) if title.unit else title.doubt or ""
+
+
 def unit_in_titles(titles: Rows) -> ColumnUnit:
     found = [own for own in dict.fromkeys(map(unit_in_title, titles)) if own.is_from_title]
     if len(found) > 1:
@@ -163,8 +176,8 @@ def find_units(
         unit_column = owned.get(column) or _nearest(general, column)
         own = _own_unit(column, unit_column, step, sample.options)
         unknown = column.header.named_unit.unknown
-        if own == ColumnUnit() and unknown and brackets_hold_unit:
-            own = ColumnUnit(doubt=unknown)
+        if unknown and brackets_hold_unit and own == ColumnUnit(own.unit):
+            own = replace(own, doubt=unknown)
         units[column] = _under_title(own, title)
     return units
 
@@ -209,9 +222,7 @@ def _under_title(own: ColumnUnit, title: ColumnUnit) -> ColumnUnit:
     is_same = own.unit and title.unit and ratio(own.unit, title.unit) == 1
     if own.is_foreign or own.is_by_row or is_same:
         return own
-    said = str(title.unit) if title.unit else title.doubt or ""
-    has_factor = any(map(parse_factor, said.split()))
-    return replace(own, doubt=said) if has_factor else own
+    return replace(own, doubt=_said(title)) if _has_factor(title) else own
 
 
 def settled(found: ColumnUnit, column: Column, sample: Sample) -> Unit | None:

@@ -33,17 +33,18 @@ _WORDS = {
     r"|\w*用水量|\w*使用量",
     "flow": r"flows?|flowrate|inflows?|debit|caudal|portata|durchfluss|debiet|vazao|przeplyw|prutok|virtaama|\w*流量",
     "value": r"values?|val|wert|messwert|valor|valore|valeur|waarde|state|measurement|water|energy",
-    "water": r"water\w*|\w*wasser\w*|agua|aigua|eaux?|acqua|vatten|vann|vand|vesi|wod[ay]|vod[ay]|вод[аы]",
-    "gas": r"gas|gaz|erdgas|aardgas|gas(?:verbr|za|me)\w*|газ",
-    "electricity": r"elec|ele[ck]tri\w*|eletri\w*|elettri\w*|strom\w*|stroom|power|kwh",
+    "water": r"water\w*|\w*wasser\w*|agua|aigua|eaux?|acqua|vatten|vann|vand|vesi|su|viz|wod[ay]|vod[ay]|вод[аы]",
+    "gas": r"gas|gaz|erdgas|aardgas|dogalgaz|plyn|kaasu|gas(?:verbr|za|me)\w*|газ",
+    "electricity": r"elec|ele[ck]tri\w*|eletri\w*|elettri\w*|strom\w*|stroom|prad|sahko|power|kwh",
     "heat": r"heat|heating|steam|\w*wa?e?rme|warmte|chaleur|fuel|oil",
     "measure": r"temp|\w*temperat\w*|tmax|tmin|tavg|pressure|\w*druck|druk|presion|pression[e]?|battery|voltage"
     r"|signal|rssi|snr|lat|latitude|lon|lng|longitude|costs?|price|charges?|fees?|amount|\w*kosten|\w*preis"
     r"|prijs|cout|prix|montant|precio|importe|costo|eur|usd|gbp|caloric|diameter|size|area|occupants|population"
-    r"|level|rain\w*|precip\w*|turbidity|chlorine|conductivity|humidity|wind\w*|ph|days|duration|percent|pct|ratio"
+    r"|level|rain|rainfall|precip\w*|turbidity|chlorine|conductivity|humidity|wind|windspeed|ph|days|duration|percent|pct|ratio"
     r"|count|accounts|hdd|cdd|rate|tax",
     "comparison": r"forecast\w*|predict\w*|expected|projected|planned|budget|target|baseline|prognos\w*|previs\w*"
-    r"|previous|prev|prior|min|minimum|max|maximum|peak|std|stdev|rolling|moving|lag|limit|threshold|allowance|neighbou?r\w*",
+    r"|previous|prev|prior|min|minimum|max|maximum|peak|std|stdev|rolling|moving|lag|limit|threshold|allowance|neighbou?r\w*|similar|efficient",
+    "also_a_name": r"target|max|min|peak|prior",
     "remark": r"comments?|notes?|description|remarks?|address|weekday|season",
     "label": r"type|\w*period|resolution|granularity|channel|direction|tariff|variable|parameter|class|category"
     r"|metric|quantity|register",
@@ -55,13 +56,13 @@ _WORDS = {
     "transfer": r"receiv\w*|recept\w*|recv|upload\w*|export\w*|import\w*|communicat\w*|created|updated|fetch\w*"
     r"|download\w*|modified|insert\w*|ingest\w*|sync\w*|sent|transmi\w*|empfang\w*|due|paid|invoice\w*|install\w*",
     "filler": r"the|of|in|per|de|du|del|da|di|la|and|over|avg|average|mean|net|actual|measured|metered|current"
-    r"|last|daily|hourly|monthly|air|outdoor|outside|ambient|billed|present|raw|data|from",
+    r"|last|daily|hourly|monthly|air|outdoor|outside|ambient|billed|present|raw|data|from|your|my",
 }
 _PATTERNS = {topic: re.compile(rf"\b(?:{words})\b") for topic, words in _WORDS.items()}
 _ID = re.compile(
     rf"(?:(?:{_WORDS['meter']}|{_WORDS['owner']}|{_WORDS['id']}|water|n|de|du|del) ?)+"
 )
-_IN_NAMES_TOO = ("owner", "id", "remark", "transfer", "gas", "electricity", "heat")
+_IN_NAMES_TOO = ("owner", "id", "also_a_name", "remark", "transfer", "gas", "electricity", "heat")
 """The topics whose words may be the whole name of a meter, as "House" is."""
 _GENERAL = re.compile(
     "|".join(pattern.pattern for topic, pattern in _PATTERNS.items() if topic not in _IN_NAMES_TOO)
@@ -127,6 +128,10 @@ class Header:
     def says_otherwise(self) -> bool:
         """Whether it mentions something else that is measured, or an amount for comparison."""
         return says(self.named_unit.rest, "measure", "comparison")
+
+    @property
+    def is_comparison(self) -> bool:
+        return says(self.named_unit.rest, "comparison")
 
     @property
     def names_values(self) -> bool:

@@ -33,12 +33,9 @@ def usual_mark(separator: str | None, columns: list[Column]) -> str:
     numeric = [column for column in leading(columns) if column.holds == Holds.NUMBERS]
     if any("," in "".join(column.filled) for column in numeric):
         return ","
-    # Semicolons go with decimal commas, but a point is decimal beside ISO dates or in cubic metres.
+    # Semicolons go with decimal commas, but a point is decimal beside ISO dates.
     dates = [column.filled[0] for column in leading(columns) if column.holds == Holds.STAMPS]
-    units = [column.header.named_unit.unit for column in numeric]
-    is_iso = any(date[:4].isdigit() for date in dates)
-    is_cubic = any(unit and unit.amount == "m3" for unit in units)
-    return "." if is_iso or is_cubic else ","
+    return "." if any(date[:4].isdigit() for date in dates) else ","
 
 
 def read_sample_numbers(sample: Sample, usual: str) -> str:

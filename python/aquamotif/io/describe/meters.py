@@ -76,7 +76,7 @@ class SampleRows:
         elif is_named:
             is_steady = self._has_many_repeats or self._stands_still(column, _SHORT_RUN)
             is_id = not is_numbers or is_steady
-        elif _is_named_otherwise(header):
+        elif _is_named_otherwise(header) or (is_numbers and header.says("measure")):
             is_id = False
         elif is_numbers:
             is_id = self._numbers_are_ids(column, told_apart)
@@ -145,7 +145,7 @@ class SampleRows:
 
 
 def _is_named_otherwise(header: Header) -> bool:
-    topics = "label", "measure", "unit", "remark", "year", "month", "day"
+    topics = "label", "unit", "remark", "year", "month", "day"
     return header.says(*topics) or header.kind is not None or header.named_unit.unit is not None
 
 

@@ -19,6 +19,9 @@ _MOST_STRAYS = 4
 """A table seldom has more sensors than these beside its meters."""
 _TRACKING = 0.08
 """Two columns that usually differ by less are likelier a value and its forecast than two meters."""
+_FEWEST_LEVELS = 6
+"""With no more, two meters can rise and fall together by chance."""
+_OFF_CENTRE = 0.1
 _OF_USE = (Family.REGISTER, Family.INTERMITTENT, Family.SMOOTH, Family.ROUGH)
 _OF_HOMES = (Family.INTERMITTENT, Family.ROUGH, Family.CODES)
 """One street has all of these: a busy home is never at 0, and a coarse meter has few values."""
@@ -33,9 +36,10 @@ def choose_meters(choice: Choice) -> None:
         _beside_a_lone_series(choice, anchors)
     else:
         _beside_named_meters(choice, anchors)
-    if len(choice.left) == 2 and _tracks(*choice.left):
-        problem = "there are two columns so close that one may be a forecast or a check"
-        choice.ask_whether(choice.left[1:], problem)
+    if len(choice.left) == 2 and _follows(*choice.left):
+        choice.ask_which("one of two columns follows the other, as a forecast or a cost does")
+    if len(choice.left) == 3 and _are_a_mean_and_its_range(choice.left):
+        choice.ask_which("one of three columns lies midway, as a mean between its extremes does")
 
 
 def _series_of_ids(found: list[Series]) -> list[list[Series]]:
@@ -91,8 +95,10 @@ def _beside_named_meters(choice: Choice, anchors: list[Series]) -> None:
     # Beside columns with units, one without is in doubt whatever it looks like.
     if not have_units or choice.sample.options.unit is not None:
         others = [series for series in others if not any(map(series.is_like, anchors))]
-    # Beside "Garden (L)", a plain "Volume (L)" may be the main meter, which includes it.
-    choice.ask_whether(others + [series for series in anchors if series.names_only_water])
+    if any(series.names_only_water for series in anchors):
+        # Beside "Garden (L)", a plain "Volume (L)" may be the main meter, or the only one.
+        choice.ask_which()
+    choice.ask_whether(others + [series for series in anchors if series.header.is_comparison])
 
 
 def _among_plain_names(choice: Choice, anchors: list[Series]) -> None:
@@ -146,12 +152,29 @@ def _are_alike(group: list[Series], other: list[Series]) -> bool:
     return len(families) <= 1 or families == {Family.INTERMITTENT, Family.ROUGH}
 
 
-def _tracks(one: Series, other: Series) -> bool:
-    are_ids = one.header.shape == other.header.shape
-    if are_ids or one.rises or Family.UNKNOWN in (one.family, other.family):
-        return False
+def _are_comparable(found: list[Series]) -> bool:
+    """Return whether some columns are long enough, and are neither registers nor one series of ids."""
+    has_no_course = any(series.rises or series.family == Family.UNKNOWN for series in found)
+    return not has_no_course and len({series.header.shape for series in found}) > 1
+
+
+def _follows(one: Series, other: Series) -> bool:
     both = (one.values > 0) & (other.values > 0)
-    if 2 * both.sum() <= len(both):
+    if not _are_comparable([one, other]) or 2 * both.sum() <= len(both):
         return False
-    difference = np.median(np.abs(one.values[both] / other.values[both] - 1))
-    return bool(0 < difference < _TRACKING)
+    first, second = one.values[both], other.values[both]
+    # A bill in tiers is in no proportion to the use, but never falls where that rises.
+    in_order = second[np.lexsort((second, first))]
+    rises_with_it = (np.diff(in_order) >= 0).all() and len(np.unique(second)) > _FEWEST_LEVELS
+    return bool(rises_with_it or 0 < np.median(np.abs(first / second - 1)) < _TRACKING)
+
+
+def _are_a_mean_and_its_range(found: list[Series]) -> bool:
+    values = np.array([series.values for series in found])
+    values = values[:, ~np.isnan(values).any(axis=0)]
+    if not _are_comparable(found) or not values.size:
+        return False
+    low, middle, high = values[np.argsort(values.sum(axis=1))]
+    if (low > middle).any() or (middle > high).any() or not (high > low).any():
+        return False
+    return bool(abs((middle - low).sum() / (high - low).sum() - 0.5) < _OFF_CENTRE)

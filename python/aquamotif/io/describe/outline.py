@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from aquamotif._base.errors import InputError
 from aquamotif.data.units import parse_unit
+from aquamotif.io.cells.months import month_number
 from aquamotif.io.cells.numbers import is_number
 from aquamotif.io.cells.stamps import is_stamp
 from aquamotif.io.cells.text import is_blank
-from aquamotif.io.cells.times import is_dated
+from aquamotif.io.cells.times import is_dated, is_year
 from aquamotif.io.describe.columns import MOST_LEADING
 from aquamotif.io.describe.headers import says
 from aquamotif.io.describe.unit_words import is_foreign
@@ -81,8 +82,7 @@ def find_outline(table: Table, rows: Rows) -> Outline:
     if not any(map(any, rows)):
         raise NoReadings(f"{table.name} is empty")
     top = rows[: 1 if table.has_names else _MOST_TITLE_ROWS]
-    across = (n for n, row in enumerate(top) if _holds_times(row, rows[n + 1 :][:_ROWS_BELOW]))
-    of_times = next(across, None)
+    of_times = next((n for n in range(len(top)) if _is_header_of_times(rows[n:])), None)
     if of_times is not None or table.has_names:
         places = _Places(of_times or 0, _filled_below(rows, of_times or 0))
     else:
@@ -139,6 +139,14 @@ def _under_groups(upper: list[str], names: list[str]) -> list[str]:
         group = above or group
         joined.append(name if place == 0 or group == name else f"{group} {name}".strip())
     return joined
+
+
+def _is_header_of_times(rows: Rows) -> bool:
+    row, below = rows[0], rows[1:_ROWS_BELOW]
+    n_months = sum(bool(other and month_number(other[0])) for other in below)
+    names_years = any(map(is_year, row[1:2])) and not month_number(row[0])
+    has_years_above_months = names_years and n_months >= _SEVERAL_DATES
+    return has_years_above_months or _holds_times(row, below)
 
 
 def _holds_times(row: list[str], below: Rows) -> bool:

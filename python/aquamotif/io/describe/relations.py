@@ -90,12 +90,14 @@ def _contradicts_units(size: float, one: Series, other: Series) -> bool:
     return bool(abs(np.log(size / expected)) > tolerance)
 
 
-def _merit(series: Series) -> tuple[int, ...]:
+def _merit(series: Series, most_levels: int) -> tuple[int, ...]:
     """Rank two columns for the same water."""
+    is_rounded = 2 * series.n_levels < most_levels
     return (
         series.unit.is_named and not series.unit.doubt,
         series.unit.is_water,
         series.names_water,
+        not is_rounded,
         not series.unit.is_bare_gallon,
         series.n_levels,
     )
@@ -111,7 +113,8 @@ def _in_proportion(one: Series, other: Series, are_named_meters: bool) -> Relati
     # Two registers are nearly in proportion too, if they began high.
     if one.rises and other.rises and not _agree(one.changes, size * other.changes, slack):
         return None
-    kept, dropped = sorted((one, other), key=_merit, reverse=True)
+    most_levels = max(one.n_levels, other.n_levels)
+    kept, dropped = sorted((one, other), key=lambda own: _merit(own, most_levels), reverse=True)
     units_differ = one.unit.unit != other.unit.unit and None not in (one.unit.unit, other.unit.unit)
     is_copy = bool(np.isclose(size, 1, rtol=_ROUNDING))
     if units_differ or (is_copy and not are_named_meters):
@@ -135,20 +138,24 @@ def _on_a_line(one: Series, source: Series) -> Relation | None:
     return Relation(one, source, f"it is computed from {_name(source)}", False)
 
 
+def repeats_earlier(one: Series, source: Series, lag: int = 1) -> bool:
+    """Return whether a column has the values that another had some rows before."""
+    if len(one.values) <= lag:
+        return False
+    later = np.where(one.order.same_meter[lag - 1 :], one.values[lag:], np.nan)
+    earlier = source.values[:-lag]
+    if not _agree(later, earlier, 0):
+        return False
+    # Rounding is allowed for in proportion to a value, which would hide a register's steps.
+    differences = later - earlier
+    return bool(np.mean(differences[~np.isnan(differences)] == 0) >= _ALL_BUT_A_FEW)
+
+
 def _lagging(one: Series, source: Series) -> Relation | None:
     """Find a column such as the previous reading."""
-    for lag in _LAGS:
-        if len(one.values) <= lag:
-            break
-        later = np.where(one.order.same_meter[lag - 1 :], one.values[lag:], np.nan)
-        earlier = source.values[:-lag]
-        if not _agree(later, earlier, 0):
-            continue
-        # Rounding is allowed for in proportion to a value, which would hide a register's steps.
-        differences = later - earlier
-        if np.mean(differences[~np.isnan(differences)] == 0) >= _ALL_BUT_A_FEW:
-            return Relation(one, source, f"it is an earlier value of {_name(source)}", False)
-    return None
+    if not any(repeats_earlier(one, source, lag) for lag in _LAGS):
+        return None
+    return Relation(one, source, f"it is an earlier value of {_name(source)}", False)
 
 
 def _steps_of(
@@ -165,7 +172,10 @@ def _steps_of(
         size = _matching_total(volumes, register)
     if size is None or _contradicts_units(size, volumes, register):
         return None
-    if not volumes.names_water and register.names_water:
+    fills_periods = has_spans and is_exact and np.isclose(size, 1)
+    if fills_periods and not volumes.unit.is_named:
+        volumes.unit = register.unit
+    if not volumes.names_water and register.names_water and not fills_periods:
         is_same_water = is_power_of_ten(round(size, 6))
         return Relation(volumes, register, f"it is computed from {_name(register)}", is_same_water)
     # A register also knows the water of its gaps, so it serves unless something speaks against it.

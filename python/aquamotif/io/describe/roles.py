@@ -12,7 +12,7 @@ from aquamotif.io.describe.bystanders import Calendar
 from aquamotif.io.describe.column_units import ColumnUnit
 from aquamotif.io.describe.columns import MOST_LEADING, Column, Sample, combined
 from aquamotif.io.describe.questions import listing, named_by
-from aquamotif.io.describe.relations import Setting
+from aquamotif.io.describe.relations import Setting, repeats_earlier
 from aquamotif.io.describe.series import Order, Series
 from aquamotif.io.describe.times import Times, find_times
 from aquamotif.io.describe.values import choose_values
@@ -35,6 +35,8 @@ class Roles:
     slots: dict[Column, int] = field(default_factory=dict)
     """The columns whose headers are times, with their keys."""
     flag: Column | None = None
+    previous: Column | None = None
+    """The register at the start of each row's period, where the values are that at its end."""
     values: list[Series] = field(default_factory=list)
     remarks: dict[Column, str] = field(default_factory=dict)
     checks: dict[Column, Check] = field(default_factory=dict)
@@ -113,8 +115,15 @@ def _find_values(roles: Roles, named: list[Column], unit_columns: list[Column]) 
     units = _units(roles, numeric, unit_columns, order.step)
     roles.values = [Series(column, units[column], order) for column in numeric]
     if not named:
+        found = roles.values
         _choose(roles)
-    if times and times.until and _is_register(roles.values, sample.options.kind):
+        roles.previous = _previous_reading(roles, found)
+    if (
+        times
+        and times.until
+        and not roles.previous
+        and _is_register(roles.values, sample.options.kind)
+    ):
         # A register is read when its period ends.
         roles.times = Times(times.until)
 
@@ -172,6 +181,16 @@ def _choose(roles: Roles) -> None:
     roles.checks |= choice.checks
     if is_label and len(choice.left) > 1:
         roles.ids = []
+
+
+def _previous_reading(roles: Roles, found: list[Series]) -> Column | None:
+    """Find it on bills. A month alone does not say when its register was read, and two readings do."""
+    register, *others = roles.values
+    are_bills = roles.times is not None and roles.times.are_periods
+    if others or not are_bills or not register.rises or roles.sample.options.kind:
+        return None
+    earlier = (series for series in found if repeats_earlier(series, register))
+    return next((series.column for series in earlier if series is not register), None)
 
 
 def _is_register(values: list[Series], kind: str | None) -> bool:

@@ -11,6 +11,7 @@ from aquamotif._base.gappy import Flags, Floats
 from aquamotif.io.describe.column_units import ColumnUnit
 from aquamotif.io.describe.columns import Column, Keys
 from aquamotif.io.describe.headers import Header
+from aquamotif.io.describe.times import DAY
 
 _FEWEST_VALUES = 8
 """Fewer show no course."""
@@ -22,6 +23,8 @@ _NOTABLE_SHARE = 0.05
 """Of zeros or negative values. Fewer may be faults."""
 _SMOOTH = 0.8
 """The correlation with the value before, which a temperature passes and a home does not."""
+_STEADY = 0.1
+"""The spread over the mean. That of a zone's hourly flow is about 0.3."""
 _MOST_DECIMALS = 6
 _FEWEST_RISES = 3
 """A volume that rises less often, and never falls, may have done so by chance."""
@@ -35,6 +38,8 @@ class Family(Enum):
     SIGNED = auto()
     CODES = auto()
     INTERMITTENT = auto()
+    STEADY = auto()
+    """Within a day it hardly moves, as a pressure or a voltage does and use does not."""
     SMOOTH = auto()
     ROUGH = auto()
 
@@ -124,6 +129,8 @@ class Series:
             return Family.CODES
         if np.mean(known == 0) >= _NOTABLE_SHARE:
             return Family.INTERMITTENT
+        if self.order.step < DAY and np.std(known) < _STEADY * abs(np.mean(known)):
+            return Family.STEADY
         moves = self.changes[self.order.adjacent & ~np.isnan(self.changes)]
         is_smooth = len(moves) and np.mean(moves**2) < 2 * (1 - _SMOOTH) * np.var(known)
         return Family.SMOOTH if is_smooth else Family.ROUGH

@@ -7,7 +7,7 @@ import pyarrow as pa
 from aquamotif._base.errors import InputError
 from aquamotif.io.cells import stamps
 from aquamotif.io.cells.months import month_number
-from aquamotif.io.cells.times import MIDNIGHT
+from aquamotif.io.cells.times import ANY_YEAR, MIDNIGHT, is_year
 from aquamotif.io.describe.columns import Column, Holds, Sample, leading
 from aquamotif.io.describe.times import DAY, Stamp, Times
 from aquamotif.io.spec import Spelling, StampSpec
@@ -24,6 +24,8 @@ _LONG_DAYS = 10
 def times_across(sample: Sample, free: list[Column]) -> tuple[Times | None, dict[Column, int]]:
     """Return any times of day down the rows, and the columns headed by stamps, with their keys."""
     columns = [column for column in sample.columns if stamps.is_stamp(column.header.text)]
+    if not columns:
+        return _years_across(sample)
     keys = stamps.text_keys(pa.array([column.header.text for column in columns]))
     if (keys == stamps.NO_STAMP).any():
         header = columns[keys.argmin()].header.text
@@ -37,11 +39,30 @@ def times_across(sample: Sample, free: list[Column]) -> tuple[Times | None, dict
     return times, dict(zip(columns, keys.tolist(), strict=True))
 
 
+def _fiscal(sample: Sample) -> InputError:
+    return InputError(
+        f"{sample.name} does not begin its years in January, so they are fiscal ones; save it with "
+        "a row for each month, and the calendar's year"
+    )
+
+
+def _years_across(sample: Sample) -> tuple[Times, dict[Column, int]]:
+    months, *others = sample.columns
+    years = {column: int(column.header.text) for column in others if is_year(column.header.text)}
+    times = Times(Stamp(StampSpec(places=(months.place,), spelling=Spelling.MONTH), [months]))
+    if month_number(months.filled[0]) > 1:
+        raise _fiscal(sample)
+    return times, {column: (year - ANY_YEAR) * stamps.YEAR for column, year in years.items()}
+
+
 def find_slots(columns: list[Column], time: Stamp, sample: Sample) -> dict[Column, int]:
     """Return the columns that each hold one time of the row's period, with what that adds to its key."""
     numeric = [column for column in columns if column.is_numeric and not column.header.is_id]
     if time.spec.spelling == Spelling.PARTS and len(time.columns) == 1:
         months = {column: month_number(column.header.name) for column in numeric}
+        numbers = list(filter(None, months.values()))
+        if numbers != sorted(numbers):
+            raise _fiscal(sample)
         return {column: (month - 1) * stamps.MONTH for column, month in months.items() if month}
     if len(numeric) < _FEWEST_SLOTS or time.has_clock:
         return {}

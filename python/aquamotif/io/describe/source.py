@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from aquamotif.data import units
 from aquamotif.data.notes import Note
 from aquamotif.io.cells.months import month_number
 from aquamotif.io.cells.text import bare
-from aquamotif.io.describe.column_units import unit_in_titles
-from aquamotif.io.describe.columns import Column, Sample, without_markers
+from aquamotif.io.cells.times import is_dated, part_number
+from aquamotif.io.describe.column_units import names_factor, unit_in_titles
+from aquamotif.io.describe.columns import MOST_LEADING, Column, Sample, without_markers
 from aquamotif.io.describe.headers import Header
 from aquamotif.io.describe.outline import OUTLINE_ROWS, NoReadings, Outline, find_outline, padded
 from aquamotif.io.describe.separator import find_separator
@@ -60,7 +62,7 @@ class _Outlined(NamedTuple):
     table: Table
     outline: Outline
     first_text: str
-    """Its first row of data."""
+    """The dates of its first row of data, or else all its cells."""
     head: Rows | None
     """Its first rows, if asking for more would give no more. Wide ones are slow to split."""
 
@@ -180,7 +182,8 @@ def _outlined(table: Table, options: Options) -> _Outlined:
         _refuse_open_quote(table, rows)
     outline = find_outline(table, rows)
     first_rows = outline.data_in(rows[outline.first_row :][:3])
-    first_text = " ".join(first_rows[0][:_MOST_POOLED]) if first_rows else ""
+    first_row = first_rows[0][:MOST_LEADING] if first_rows else []
+    first_text = " ".join(list(filter(is_dated, first_row)) or first_row)
     return _Outlined(table, outline, first_text, rows if len(rows) < OUTLINE_ROWS else None)
 
 
@@ -198,13 +201,15 @@ def _sample(group: list[_Outlined], options: Options) -> Sample:
     places = np.linspace(0, len(group) - 1, _MOST_POOLED).round().astype(int)
     pooled = [group[place] for place in np.unique(places)]
     rows: Rows = []
+    factors: Rows = []
     origins: list[int] = []
     is_whole = len(pooled) == len(group)
     names_seen: dict[str, int] = {}
     for member in pooled:
         table = member.table
         with reading(table.name):
-            own, is_all = _sampled_rows(member, _HEAD_ROWS // len(pooled))
+            own, footers, is_all = _sampled_rows(member, _HEAD_ROWS // len(pooled))
+        factors += filter(names_factor, footers)
         is_whole &= is_all
         rows += [[*row, *table.folders.values()] for row in own] if table.folders else own
         # The frames of a stream, and the sections of a file, have one name and are one table.
@@ -229,22 +234,32 @@ def _sample(group: list[_Outlined], options: Options) -> Sample:
         columns=columns,
         origins=np.array(origins),
         is_whole=is_whole,
-        titles=outline.titles,
+        titles=[*outline.titles, *factors],
         is_across=outline.is_across,
         options=options,
     )
 
 
-def _sampled_rows(member: _Outlined, n_head: int) -> tuple[Rows, bool]:
-    """Return rows of data from the start and from later on, and whether those are all."""
+class _Sampled(NamedTuple):
+    rows: Rows
+    """Of data, from the start and from later on."""
+    footers: Rows
+    is_whole: bool
+
+
+def _sampled_rows(member: _Outlined, n_head: int) -> _Sampled:
     table, outline, *_ = member
     head = member.head or _bare(table.head(max(n_head, 2 * OUTLINE_ROWS)))
     n_each = max(len(head) // (N_WINDOWS + 2), 2)
     # Each of a few rows with thousands of times already shows all that more would.
     is_enough = outline.is_across and len(head[-1]) > _HEAD_ROWS
     later = [] if is_enough else table.later_rows(len(head), n_each)
-    rows = outline.data_in([*head[outline.first_row :], *_bare(later)])
-    return rows or _without_numbers(head, outline), len(later) < N_WINDOWS * (n_each - 1)
+    rows = [*head[outline.first_row :], *_bare(later)]
+    return _Sampled(
+        rows=outline.data_in(rows) or _without_numbers(head, outline),
+        footers=list(takewhile(lambda row: not outline.data_in([row]), reversed(rows))),
+        is_whole=len(later) < N_WINDOWS * (n_each - 1),
+    )
 
 
 def _without_numbers(head: Rows, outline: Outline) -> Rows:
@@ -278,16 +293,18 @@ def _own_meter(spec: TableSpec, member: _Outlined, names_by_file: bool) -> str |
 
 
 def _without_period(stem: str, first_row: str) -> str:
-    """Return a file's name, less any part that only says which year or month it holds."""
-    year = re.search(r"(?:19|20)\d\d", first_row)
-    if year is None:
-        return stem
+    """Return a file's name, less any part that only says which period it holds, or which copy it is."""
+    stem = re.sub(r" ?\(\d{1,3}\)$", "", stem)
     words = re.findall(r"[^\W\d_]+", stem)
-    month = "|".join([r"[01]\d", "q[1-4]", *filter(month_number, words)])
-    before = rf"(?:(?:{month}|\d\d)[-_ ])?"
-    after = rf"(?:[-_ ]?(?:{month})(?:[-_ ]?[0-3]\d)?)?"
-    period = rf"(?i)(?<![a-z\d]){before}{year[0]}{after}(?![a-z\d])"
-    return re.sub(period, "", stem).strip("-_ .")
+    in_row = set(map(part_number, re.findall(r"[^\W\d_]+|\d+", first_row)))
+    names = [word for word in words if month_number(word) and month_number(word) in in_row]
+    periods = [rf"(?<![^\W_]){name}(?![^\W_])" for name in names]
+    if year := re.search(r"(?:19|20)\d\d", first_row):
+        month = "|".join([r"[01]\d", "q[1-4]", *names])
+        before = rf"(?:(?:{month}|\d\d)[-_ ])?"
+        after = rf"(?:[-_ ]?(?:{month})(?:[-_ ]?[0-3]\d)?)?"
+        periods.insert(0, rf"(?<![a-z\d]){before}{year[0]}{after}(?![a-z\d])")
+    return re.sub("(?i)" + "|".join(periods), "", stem).strip("-_ .")
 
 
 def _with_unit(described: list[Described], options: Options) -> list[Described]:

@@ -52,6 +52,7 @@ def _column_specs(roles: Roles) -> tuple[ColumnSpec, ...]:
     having = {
         Role.FILTER: list(roles.kept),
         Role.MULTIPLIER: roles.multiplier,
+        Role.PREVIOUS: [roles.previous] if roles.previous else [],
         Role.FLAG: [roles.flag] if roles.flag else [],
         Role.UNIT: _unit_columns(roles),
         Role.UNTIL: times.until.columns if times and times.until else [],
@@ -67,7 +68,7 @@ def _column_specs(roles: Roles) -> tuple[ColumnSpec, ...]:
             place=column.place,
             header=column.header.text,
             role=role_of.get(column, Role.UNUSED),
-            remark=roles.remarks.get(column, ""),
+            remark="" if column in role_of else roles.remarks.get(column, ""),
             check=check,
             constant=float(column.known[0]) if check and len(column.known) else None,
         )
@@ -100,6 +101,8 @@ def _value_specs(roles: Roles) -> dict[Column, ColumnSpec]:
         kind = None if roles.slots else column.header.kind
         if (unit and unit.seconds) or (may_be_flows and not kind and not unit):
             kind = "flow"
+        elif roles.previous:
+            kind = "volume"
         return ColumnSpec(
             place=column.place,
             header=column.header.text,

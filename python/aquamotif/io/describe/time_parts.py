@@ -57,9 +57,9 @@ def _divides(column: Column, keys: Keys) -> bool:
 def date_columns(free: list[Column], sample: Sample) -> list[Column]:
     """Return the columns of the year, the month, the day, the hour and the minute, as far as they go."""
     best: list[Column] = []
-    for year in filter(holds_years, free):
+    for year in sorted(filter(holds_years, free), key=lambda year: "fiscal" in year.header.words):
         header = year.header
-        if header.kind or header.named_unit.unit or header.is_id or "fiscal" in header.words:
+        if header.kind or header.named_unit.unit or header.is_id:
             continue
         found = [year]
         for topic, bounds in _PARTS.items():
@@ -84,6 +84,21 @@ def _refuse_unknown_months(free: list[Column], sample: Sample) -> None:
                 f"{sample.name}: {shown(column)} holds months, but {unknown[0]!r} is not known as "
                 "one; write them as numbers"
             )
+
+
+def refuse_fiscal_years(parts: list[Column], sample: Sample) -> None:
+    """Refuse years that turn in another month than January."""
+    if len(parts) < 2:
+        return
+    years, months = (np.array(list(map(part_number, column.cells))) for column in parts[:2])
+    turns_midway = (np.diff(months) == 1) & (np.diff(years) == 1)
+    passes_december = (np.diff(months) == -11) & (np.diff(years) == 0)
+    if turns_midway.any() or (passes_december.any() and months[0] - months[-1] == 1):
+        raise InputError(
+            f"{sample.name}: {shown(parts[0])} does not turn in January, so it is a fiscal year; "
+            "add a column with the calendar's year, and name it and the month with ",
+            Option("time"),
+        )
 
 
 def _next_part(found: list[Column], free: list[Column], topic: str, bounds: range) -> Column | None:

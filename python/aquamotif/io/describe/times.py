@@ -120,6 +120,8 @@ def find_times(sample: Sample, taken: set[Column]) -> Times:
         times = _from_named(named, free, sample)
     else:
         times = _choose(_candidates(free, sample), sample)
+    if times.time.spec.spelling == Spelling.PARTS:
+        time_parts.refuse_fiscal_years(times.time.columns, sample)
     if _midnight_ends_day(times.time):
         times = replace(
             times, time=Stamp(replace(times.time.spec, midnight_ends_day=True), times.time.columns)

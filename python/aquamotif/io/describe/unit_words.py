@@ -44,6 +44,8 @@ _LEAST_BARE_FACTOR = 100
 """A smaller number before a unit more often counts meters, as in "Flow 10 L/s"."""
 _LEAST_FACTOR_IN_NAME = 1000
 """Where headers are numbered, as "Flat 100 litres" is."""
+_ALSO_NAMES = ("mil", "miles", "tis", "bin", "mega", "kilo", "centum")
+"""Words for a factor that are found in the names of meters too."""
 _YEARS = range(1990, 2100)
 _LONGEST_UNKNOWN = 10
 """Longer words in brackets are remarks."""
@@ -101,7 +103,11 @@ def find_unit(text: str, names_values: bool, numbers_name: bool) -> NamedUnit:
     for found, inside in brackets:
         if unit := parse_unit(inside) or parse_unit(_NO_UNIT_WORDS.sub("", inside)):
             rest = (text[: found.start()] + text[found.end() :]).strip()
-            return _with_surroundings(NamedUnit(rest or text, rest, unit))
+            named = NamedUnit(rest or text, rest, unit)
+            # A short word in further brackets may be a factor in a language that is not known.
+            later = [word for other, word in brackets if other.start() > found.start()]
+            unknown = next(filter(_may_be_unit, later), None)
+            return _with_surroundings(named._replace(unknown=unknown))
     outside = _BRACKETS.sub("", text)
     named = _among_words(text, outside, names_values, numbers_name)
     for _, inside in brackets:
@@ -110,15 +116,20 @@ def find_unit(text: str, names_values: bool, numbers_name: bool) -> NamedUnit:
         may_be_water = names_values or words.isupper() or not is_foreign(words)
         if named.unit and (refined := _refined(named.unit, words)):
             named = named._replace(unit=refined)
-        elif words.lower() in AMBIGUOUS and may_be_water:
+        elif (words.lower() in AMBIGUOUS and may_be_water) or (named.unit and len(words) == 1):
             return named._replace(doubt=inside)
         elif is_foreign(words):
             return NamedUnit(text, outside, is_foreign=True)
         elif _touches_a_unit(words):
             return named._replace(doubt=inside)
-        elif 1 < len(words) <= _LONGEST_UNKNOWN and not named.unit and not words.isdigit():
+        elif _may_be_unit(words):
             named = named._replace(unknown=inside)
     return named
+
+
+def _may_be_unit(words: str) -> bool:
+    is_known = words.isdigit() or _NO_UNIT_WORDS.fullmatch(words) or parse_factor(words)
+    return 1 < len(words) <= _LONGEST_UNKNOWN and not is_known
 
 
 def _refined(unit: Unit, words: str) -> Unit | None:
@@ -201,7 +212,7 @@ def _longest_unit(tokens: list[str], names_values: bool) -> _Span | None:
             span = tokens[first : first + length]
             if re.fullmatch(r"[\d.,]+", span[0]) or not (unit := parse_unit(" ".join(span))):
                 continue
-            is_credible = names_values or _is_unmistakable(span, tokens)
+            is_credible = names_values or _is_unmistakable(span)
             if is_credible and not _may_be_a_tariff(span, unit):
                 return _Span(first, first + length, unit)
     return None
@@ -215,17 +226,17 @@ def _may_be_a_tariff(span: list[str], unit: Unit) -> bool:
     return not is_abbreviated and parse_unit(" ".join(span[:-1])) is not None
 
 
-def _is_unmistakable(span: list[str], tokens: list[str]) -> bool:
+def _is_unmistakable(span: list[str]) -> bool:
     word = "".join(span)
     if len(span) > 1 or len(word) > _LONGEST_BARE or not word.isascii():
         return True
-    return word in ("kW", "Wh", "MW") or (word == "m3" and len(tokens) > 1)
+    return word in ("kW", "Wh", "MW", "m3")
 
 
 def _stands_out(token: str, text: str) -> bool:
     """Return whether a number or a word for one is written as a factor, and not as part of a name."""
     if not re.fullmatch(r"[\d.,]+", token):
-        return token.lower() not in ("mil", "miles", "tis", "mega", "kilo", "centum")
+        return token.lower() not in _ALSO_NAMES or f"({token})" in text
     is_introduced = re.search(rf"(?:[(\[/]|\bin |\bper )\s*{re.escape(token)}\b", text)
     return is_introduced is not None and token.endswith("00")
 

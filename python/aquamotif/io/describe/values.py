@@ -26,15 +26,13 @@ def choose_values(
     choice = Choice(list(found), sample)
     _drop_factors(choice)
     _drop_bystanders(choice, calendar)
-    # Whoever names the columns to ignore has said that the others are meters.
-    if setting.one_meter_a_row or sample.options.ignore is None:
-        _drop_other_supplies(choice)
-        _drop_computed(choice, found, setting)
-        _drop_total(choice, setting)
-        if setting.one_meter_a_row:
-            _choose_one(choice)
-        else:
-            choose_meters(choice)
+    _drop_other_supplies(choice)
+    _drop_computed(choice, found, setting)
+    _drop_total(choice, setting)
+    if setting.one_meter_a_row:
+        _choose_one(choice)
+    else:
+        choose_meters(choice)
     return choice
 
 
@@ -68,8 +66,13 @@ def _drop_bystanders(choice: Choice, calendar: Calendar) -> None:
             by_reason[reason].append(series)
     if sum(map(len, by_reason.values())) == len(choice.left):
         _refuse_without_water(by_reason, choice)
+    # Among the names of shops or of people, "Target" and "Max" may be two more.
+    has_names = sum(bool(series.header.own_words) for series in choice.left) > 1
+    names = [
+        s for s in by_reason[Reason.COMPARISON] if has_names and s.header.is_only("also_a_name")
+    ]
     for reason, dropped in by_reason.items():
-        choice.drop(dropped, reason)
+        choice.drop([series for series in dropped if series not in names], reason)
 
 
 def _refuse_without_water(by_reason: dict[Reason, list[Series]], choice: Choice) -> None:
@@ -101,8 +104,6 @@ def _drop_other_supplies(choice: Choice) -> None:
         plain = [series for series in others if series.header.only_supply]
         choice.drop(plain, "it is another supply, beside water")
         choice.ask_whether([series for series in others if series not in plain])
-    elif len({series.header.supply for series in others}) > 1 and others == choice.left:
-        choice.ask_which()
 
 
 def _drop_computed(choice: Choice, found: list[Series], setting: relations.Setting) -> None:
@@ -127,7 +128,9 @@ def _drop_computed(choice: Choice, found: list[Series], setting: relations.Setti
 
 def _drop_total(choice: Choice, setting: relations.Setting) -> None:
     total = relations.find_sum(choice.left)
-    if total and setting.one_meter_a_row:
+    # "Usage" beside "Tier 1" and "Tier 2" is one meter, and "Total" beside them is several.
+    is_the_meter = total and total.header.kind and total.names_only_water
+    if total and (setting.one_meter_a_row or (is_the_meter and not total.header.says("total"))):
         choice.drop(choice.without([total]), f"it is a part of {total.header.text!r}")
     elif total:
         choice.drop([total], "it is the sum of the others")

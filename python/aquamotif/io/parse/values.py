@@ -78,6 +78,8 @@ def read_values(spec: TableSpec, batch: Batch, kept: Flags, observed: Observed) 
         values, scales, unreadable = _with_units_in_cells(
             numbers, numbers.unit_codes, scales, kept, spec, batch, observed
         )
+    for column in spec.having(Role.PREVIOUS):
+        values = values - read_numbers(spec, batch.columns[column.place]).values
     if (scales != 1).any():
         values = values * scales
     for column in spec.having(Role.MULTIPLIER):

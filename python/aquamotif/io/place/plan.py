@@ -40,6 +40,10 @@ _EVENTS = {
 }
 _MOST_CONFLICTS = 0.25
 """With a larger share of the times, the rows are of several meters or sorts."""
+_EXACT = 1e-6
+"""A real main meter never agrees with the meters behind it to within this."""
+_LEAST_TOTAL = 500
+"""Smaller whole numbers add up by chance too often."""
 _REPEATS = {"missing": "are left missing", "sum": "are added up", "last": "gave way to the last"}
 
 
@@ -136,14 +140,24 @@ def _clock(source: Scanned) -> Clock:
 def _meter_ids(source: Scanned) -> pd.Index:
     # Columns have an order of their own; rows do not, and any order must give the same result.
     in_order = len(source.specs) == 1 and source.specs[0].form in (Form.WIDE, Form.ACROSS)
-    ids = pd.Index(list(source.book.meters) if in_order else sorted(source.book.meters))
-    sums = [meter for meter in ids if is_total(meter)]
-    is_chosen = source.options.value is not None and source.specs[0].form == Form.WIDE
-    if not 0 < len(sums) < len(ids) - 1 or is_chosen:
-        return ids
+    return pd.Index(list(source.book.meters) if in_order else sorted(source.book.meters))
+
+
+def _without_totals(survey: pd.DataFrame, source: Scanned) -> pd.DataFrame:
+    """Leave out a meter that is named as the sum of the others, or that is exactly that."""
+    if source.options.value is not None and source.specs[0].form == Form.WIDE:
+        return survey
+    totals = [meter for meter in survey.index if is_total(meter)]
+    sums = survey["sum"]
+    is_exact = np.isclose(2 * sums.max(), sums.sum(), rtol=_EXACT, atol=0)
+    could_be_chance = sums.max() < _LEAST_TOTAL and not (sums % 1).any()
+    if not totals and is_exact and not could_be_chance and (sums > 0).sum() > 2:
+        totals = [sums.idxmax()]
+    if not 0 < len(totals) < len(survey) - 1:
+        return survey
     text = "{!r} is taken for the sum of the meters, and left out"
-    source.notes.extend(Note("left_out", text.format(meter)) for meter in sums)
-    return ids.drop(sums)
+    source.notes.extend(Note("left_out", text.format(meter)) for meter in totals)
+    return survey.drop(totals)
 
 
 def make_plan(source: Scanned, surveyor: Surveyor) -> Plan:
@@ -155,6 +169,9 @@ def make_plan(source: Scanned, surveyor: Surveyor) -> Plan:
     codes = np.array([book.meters[meter] for meter in ids], np.int64)
     survey = pd.DataFrame(surveyor(codes, clock), ids)
     _check(survey, options.repeats, name)
+    survey = _without_totals(survey, source)
+    ids = survey.index
+    codes = np.array([book.meters[meter] for meter in ids], np.int64)
 
     wanted = None if options.interval is None else periods.as_interval(options.interval)
     own = grid.source_interval(survey) or wanted

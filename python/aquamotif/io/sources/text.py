@@ -254,7 +254,10 @@ def _encoding_of(name: str, sample: bytes, given: str | None) -> str:
                 Option("encoding"),
             ) from None
     # A table's digits and separators look like noise to the check for natural text.
-    found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0)
+    # Other bytes are hardly ever valid UTF-8, while "mÂ³" can look the more natural text.
+    in_utf8 = [match for match in matches if match.encoding == "utf_8" and b"\0" not in sample]
+    found = in_utf8[0] if in_utf8 else matches.best()
     # Any bytes pass for some UTF-16, but then their lines are lost.
     if found is None or "\0" in str(found) or (b"\n" in sample and "\n" not in str(found)):
         raise InputError(

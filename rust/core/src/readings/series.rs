@@ -191,6 +191,8 @@ pub struct Survey {
     pub level: f64,
     /// The median rise.
     pub rise: f64,
+    /// The sum of the values.
+    pub sum: f64,
 }
 
 /// Surveys the meters with these numbers.
@@ -233,6 +235,7 @@ impl Survey {
                 0.5,
             ),
             rise: quantile(changes().filter(|&change| change > 0.0).take(SAMPLE).collect(), 0.5),
+            sum: readings.iter().map(|r| r.value).filter(|v| !v.is_nan()).sum(),
         }
     }
 }
