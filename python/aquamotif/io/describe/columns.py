@@ -21,6 +21,7 @@ from aquamotif.io.cells.times import split_span
 from aquamotif.io.describe.headers import Header
 from aquamotif.io.describe.unit_words import AMBIGUOUS
 from aquamotif.io.options import Options
+from aquamotif.io.sources.table import Rows
 
 Keys = NDArray[np.int64]
 """A number for each row of a sample. Rows that agree in some way have the same."""
@@ -49,15 +50,15 @@ class Holds(Enum):
 class Column:
     place: int
     header: Header
-    cells: list[str]
+    cells: tuple[str, ...]
     """Without padding. One with a marker for no value is empty."""
     is_folder: bool = False
     numbers: Floats = field(default_factory=lambda: np.zeros(0))
     """If it holds numbers or nothing; NaN where a cell has none."""
 
     @cached_property
-    def filled(self) -> list[str]:
-        return list(filter(None, self.cells))
+    def filled(self) -> tuple[str, ...]:
+        return self.cells if all(self.cells) else tuple(filter(None, self.cells))
 
     @cached_property
     def holds(self) -> Holds:
@@ -130,10 +131,12 @@ def _kind_of(cell: str) -> Holds:
     return Holds.SPANS if split_span(cell) else Holds.TEXT
 
 
-def without_markers(cells: Sequence[str], markers: Sequence[str]) -> list[str]:
-    blanks = NO_VALUE.union(map(str.lower, markers)) if markers else NO_VALUE
-    empty = {cell for cell in set(cells) if cell.lower() in blanks}
-    return ["" if cell in empty else cell for cell in cells] if empty - {""} else list(cells)
+def without_markers(rows: Rows, markers: Sequence[str]) -> Rows:
+    blanks = NO_VALUE.union(map(str.lower, markers))
+    found = {cell for cell in set().union(*rows) if cell and cell.lower() in blanks}
+    if not found:
+        return rows
+    return [["" if cell in found else cell for cell in row] for row in rows]
 
 
 @dataclass(frozen=True, kw_only=True)

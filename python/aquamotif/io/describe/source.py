@@ -31,6 +31,7 @@ from aquamotif.io.sources.workbooks import SheetTable
 from aquamotif.io.spec import Form, Role, TableSpec
 
 _HEAD_ROWS = 1200
+_DIGITS = re.compile(r"\d+")
 _PADDING = re.compile(r'[\s"\ufeff]')
 _MOST_POOLED = 8
 """The tables of one header that are sampled, evenly spread among them."""
@@ -217,27 +218,29 @@ def _sample(group: list[_Outlined], options: Options) -> Sample:
     table, outline, *_ = group[0]
     if not rows:
         raise NoReadings(f"{table.name} has a header and no readings")
-    names = [*outline.names, *table.folders]
-    digit_free = Counter(re.sub(r"\d+", "#", name) for name in set(names))
-    columns = [
-        Column(
-            place,
-            Header(name, is_numbered=digit_free[re.sub(r"\d+", "#", name)] > 1),
-            without_markers(cells, options.markers),
-            is_folder=place >= len(outline.names),
-        )
-        for place, (name, cells) in enumerate(zip(names, zip(*rows, strict=True), strict=True))
-    ]
     return Sample(
         name=table.name,
         stem=table.stem,
-        columns=columns,
+        columns=_columns(outline.names, list(table.folders), rows, options.markers),
         origins=np.array(origins),
         is_whole=is_whole,
         titles=[*outline.titles, *factors],
         is_across=outline.is_across,
         options=options,
     )
+
+
+def _columns(
+    own: tuple[str, ...], folders: list[str], rows: Rows, markers: tuple[str, ...]
+) -> list[Column]:
+    names = [*own, *folders]
+    shapes = {name: _DIGITS.sub("#", name) for name in names}
+    n_alike = Counter(shapes.values())
+    cells = zip(*without_markers(rows, markers), strict=True)
+    return [
+        Column(place, Header(name, n_alike[shapes[name]] > 1), column, is_folder=place >= len(own))
+        for place, (name, column) in enumerate(zip(names, cells, strict=True))
+    ]
 
 
 class _Sampled(NamedTuple):

@@ -39,8 +39,15 @@ def _parse(
     )
 
 
+def _arrays(rows: pa.Table) -> list[pa.Array]:
+    # Through a batch, since a chunked array for each of thousands of columns is slow to make.
+    batches = rows.combine_chunks().to_batches()
+    return list(batches[0].columns) if batches else [pa.array([], pa.string())] * rows.num_columns
+
+
 def _cells(rows: pa.Table) -> Rows:
-    return [list(row) for row in zip(*(column.to_pylist() for column in rows.columns), strict=True)]
+    cells = pa.concat_arrays(_arrays(rows)).to_pylist()
+    return [cells[row :: rows.num_rows] for row in range(rows.num_rows)]
 
 
 def _split(lines: bytes, separator: str, width: int, wanted: list[int]) -> _Split:
@@ -122,7 +129,7 @@ def _padded(
         regular = np.delete(np.arange(rows.num_rows + len(ragged)), list(ragged))
         rows = pa.concat_tables([rows, pa.table(cells, rows.schema.names)])
         rows = rows.take(np.argsort(np.concatenate([regular, list(ragged)])))
-    return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in rows.columns], ragged
+    return _arrays(rows), ragged
 
 
 def _is_shifted(cells: list[str], width: int, last_wanted: int) -> bool:
