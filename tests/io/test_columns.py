@@ -23,6 +23,7 @@ DISTRACTIONS = {
     "key with gaps": lambda table, use, rng: 5000 + rng.integers(1, 5, len(table)).cumsum(),
     "hour": lambda table, use, rng: hours(table),
     "weekday": lambda table, use, rng: table["when"].dt.day_of_week,
+    "week": lambda table, use, rng: table["when"].dt.isocalendar().week,
     "year": lambda table, use, rng: table["when"].dt.year,
     "epoch": lambda table, use, rng: table["when"].astype("datetime64[s]").astype(int),
     "constant": lambda table, use, rng: 52.37,

@@ -4,6 +4,7 @@ import datetime
 import zoneinfo
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import pandas as pd
 
@@ -30,20 +31,26 @@ def _zone_table() -> dict[str, list[str]]:
     return table
 
 
+def holidays_of(country: object, years: range | None = None) -> Any:
+    """Return the holidays package's calendar for a code such as ``"IT"`` or ``"ES-VC"``."""
+    import holidays
+
+    code, _, region = str(country).upper().partition("-")
+    try:
+        return holidays.country_holidays(code, region or None, years)
+    except (AttributeError, NotImplementedError, TypeError):
+        raise InputError(
+            f"country {country!r} is not known; use a code such as 'IT' or 'ES-VC'"
+        ) from None
+
+
 def zones_of(country: object) -> list[str]:
     """Return the names of the zones of a code such as ``"IT"`` or ``"ES-VC"``."""
     code, _, region = str(country).upper().partition("-")
     code = _ALIASES.get(code, code)
     if code not in _zone_table():
-        import holidays
-
-        # That package also knows the codes of three letters.
-        try:
-            code = holidays.country_holidays(code).country
-        except (AttributeError, NotImplementedError, TypeError):
-            raise InputError(
-                f"country {country!r} is not known; use a code such as 'IT' or 'ES-VC'"
-            ) from None
+        # The holidays package also knows the codes of three letters.
+        code = holidays_of(code).country
     if region and code in _BY_REGION:
         mainland, islands = _BY_REGION[code]
         return [islands.get(region, mainland)]

@@ -40,17 +40,7 @@ def calendar(
         (5, 6) if weekend is None else check_counts("weekend", weekend, 0, 6)
     )
     if country is not None:
-        import holidays
-
-        code, _, region = str(country).upper().partition("-")
-        try:
-            known = holidays.country_holidays(
-                code, region or None, range(dates.year.min(), dates.year.max() + 1)
-            )
-        except (AttributeError, NotImplementedError, TypeError):
-            raise InputError(
-                f"country {country!r} is not known; use a code such as 'IT' or 'ES-VC'"
-            ) from None
+        known = countries.holidays_of(country, range(dates.year.min(), dates.year.max() + 1))
         days = dates.date
         off = (
             [not known.is_working_day(day) for day in days]

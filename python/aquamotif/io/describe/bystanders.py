@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,8 @@ _ALL_BUT_A_FEW = 0.95
 _LATEST_SECOND = 2**33
 """Within the years that pandas can hold."""
 _ROUNDING = 1e-3
+_THURSDAY = 3
+"""A week has the number of its Thursday's."""
 _SATURDAY = 5
 
 
@@ -41,9 +44,13 @@ class Calendar:
     """All that a column could repeat of the rows' times."""
 
     def __init__(self, time: Stamp | None) -> None:
-        self._parts = np.zeros((0, 0))
-        if time is not None and not np.isnan(time.seconds).all():
-            self._parts = np.array(list(_parts_of(time)), float)
+        self._time = time
+
+    @cached_property
+    def _parts(self) -> Floats:
+        if self._time is None or not len(self._time.distinct):
+            return np.zeros((0, 0))
+        return np.array(list(_parts_of(self._time)), float)
 
     def is_repeated_by(self, values: Floats) -> bool:
         known = ~np.isnan(values)
@@ -56,16 +63,20 @@ class Calendar:
 def _parts_of(time: Stamp) -> Iterator[object]:
     seconds = np.where(np.isnan(time.seconds), np.nanmin(time.seconds), time.seconds)
     seconds = seconds.clip(0, _LATEST_SECOND)
-    times = pd.to_datetime(seconds, unit="s")
-    from_monday = times.day_of_week
+    times = pd.DatetimeIndex(seconds.astype("datetime64[s]"))
+    year, month, day = times.year.to_numpy(), times.month.to_numpy(), times.day.to_numpy()
+    hour, minute = times.hour.to_numpy(), times.minute.to_numpy()
+    from_monday = times.day_of_week.to_numpy()
     from_sunday = (from_monday + 1) % 7
-    yield from (time.fields.first, time.fields.second, times.year, times.year % 100, times.quarter)
-    yield from (times.month, times.month - 1, times.day, times.day_of_year, times.days_in_month)
-    yield from (times.hour, times.hour + 1, times.minute, times.hour + times.minute / 60)
-    yield from (100 * times.hour + times.minute, 60 * times.hour + times.minute, seconds % DAY)
+    thursdays = times + (_THURSDAY - from_monday).astype("timedelta64[D]")
+    week = (thursdays.day_of_year.to_numpy() + 6) // 7
+    yield from (time.fields.first, time.fields.second, year, year % 100, times.quarter, week)
+    yield from (month, month - 1, day, times.day_of_year, times.days_in_month)
+    yield from (hour, hour + 1, minute, hour + minute / 60)
+    yield from (100 * hour + minute, 60 * hour + minute, seconds % DAY)
     yield from (from_monday, from_monday + 1, from_sunday, from_sunday + 1)
-    yield from (from_monday >= _SATURDAY, from_monday < _SATURDAY, times.isocalendar().week)
-    yield from (100 * times.year + times.month, 10_000 * times.year + 100 * times.month + times.day)
+    yield from (from_monday >= _SATURDAY, from_monday < _SATURDAY)
+    yield from (100 * year + month, 10_000 * year + 100 * month + day)
     yield from (seconds, 1000 * seconds, seconds / DAY + SERIAL_OF_1970)
 
 
