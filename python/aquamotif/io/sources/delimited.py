@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from aquamotif.io.sources.table import Batch, Fault, Rows
+from aquamotif.io.sources.table import Batch, Fault, Rows, arrays_of
 
 _DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|\d{8}")
 
@@ -39,14 +39,8 @@ def _parse(
     )
 
 
-def _arrays(rows: pa.Table) -> list[pa.Array]:
-    # Through a batch, since a chunked array for each of thousands of columns is slow to make.
-    batches = rows.combine_chunks().to_batches()
-    return list(batches[0].columns) if batches else [pa.array([], pa.string())] * rows.num_columns
-
-
 def _cells(rows: pa.Table) -> Rows:
-    cells = pa.concat_arrays(_arrays(rows)).to_pylist()
+    cells = pa.concat_arrays(arrays_of(rows)).to_pylist()
     return [cells[row :: rows.num_rows] for row in range(rows.num_rows)]
 
 
@@ -129,7 +123,7 @@ def _padded(
         regular = np.delete(np.arange(rows.num_rows + len(ragged)), list(ragged))
         rows = pa.concat_tables([rows, pa.table(cells, rows.schema.names)])
         rows = rows.take(np.argsort(np.concatenate([regular, list(ragged)])))
-    return _arrays(rows), ragged
+    return arrays_of(rows), ragged
 
 
 def _is_shifted(cells: list[str], width: int, last_wanted: int) -> bool:

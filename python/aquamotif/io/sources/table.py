@@ -116,6 +116,15 @@ class Table(ABC):
         )
 
 
+def arrays_of(rows: pa.Table | pa.RecordBatch) -> list[pa.Array]:
+    """Return each column as one array."""
+    batches = rows.to_batches() if isinstance(rows, pa.Table) else [rows]
+    if len(batches) == 1:
+        # A chunked array for each of thousands of columns would be slow to make.
+        return list(batches[0].columns)
+    return [column.combine_chunks() for column in rows.columns]
+
+
 def head_rows(n_rows: int, width: int) -> int:
     return min(n_rows, max(FEWEST_HEAD_ROWS, _HEAD_CELLS // max(width, 1)))
 

@@ -17,6 +17,7 @@ from aquamotif.io.sources.table import (
     Rows,
     Size,
     Table,
+    arrays_of,
     batch_rows,
     head_rows,
     window_starts,
@@ -31,16 +32,12 @@ _STORED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 def text_rows(rows: pa.Table | pa.RecordBatch) -> Rows:
-    columns = [typed_text(column).to_pylist() for column in _arrays(rows)]
+    columns = [typed_text(column).to_pylist() for column in arrays_of(rows)]
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _arrays(rows: pa.Table | pa.RecordBatch) -> list[pa.Array]:
-    return [c.combine_chunks() if isinstance(c, pa.ChunkedArray) else c for c in rows.columns]
-
-
 def as_batch(wanted: list[int], rows: pa.Table | pa.RecordBatch) -> Batch:
-    return Batch(columns=dict(zip(wanted, _arrays(rows), strict=True)), n_rows=rows.num_rows)
+    return Batch(columns=dict(zip(wanted, arrays_of(rows), strict=True)), n_rows=rows.num_rows)
 
 
 def _header(names: list[str]) -> list[str]:

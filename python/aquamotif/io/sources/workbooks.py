@@ -21,6 +21,7 @@ from aquamotif.io.sources.table import (
     Rows,
     Size,
     Table,
+    arrays_of,
     batch_rows,
     head_rows,
     window_starts,
@@ -68,7 +69,7 @@ class SheetTable(Table):
         def load(rows: pa.Table, n_above: int) -> Batch:
             batch = as_batch(wanted, rows.select(wanted))
             batch.starts = n_above + np.arange(rows.num_rows + 1)
-            batch.all_cells = lambda: [column.combine_chunks() for column in rows.columns]
+            batch.all_cells = partial(arrays_of, rows)
             return batch
 
         size = batch_rows(len(wanted))
