@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from aquamotif.studies.balance import water_balance
     from aquamotif.studies.coclusters.study import coclusters
     from aquamotif.studies.days.study import daily_patterns
-    from aquamotif.studies.demand.study import demand_patterns
+    from aquamotif.studies.demand.making import demand_patterns
     from aquamotif.studies.loading import load
     from aquamotif.studies.night import night_flows
     from aquamotif.studies.patterns.study import local_patterns
@@ -41,7 +41,7 @@ _HOMES = {
     "annual_segments": "studies.segments.study",
     "coclusters": "studies.coclusters.study",
     "daily_patterns": "studies.days.study",
-    "demand_patterns": "studies.demand.study",
+    "demand_patterns": "studies.demand.making",
     "load": "studies.loading",
     "local_patterns": "studies.patterns.study",
     "meter_alerts": "studies.alerts.study",

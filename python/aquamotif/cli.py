@@ -51,6 +51,10 @@ _READING: dict[str, dict[str, Any]] = {
     "stamps": {"choices": ["start", "end"], "help": "which end of its interval a stamp marks"},
     "interval": {"metavar": "STEP", "help": "the step of the grid, such as 15min, hour or day"},
     "role": {"choices": ["customer", "zone"], "help": "whose water the meters measure"},
+    "absent": {
+        "choices": ["gap", "zero", "carried", "held", "sampled"],
+        "help": "what a row that is left out means",
+    },
     "repeats": {
         "choices": ["missing", "sum", "last"],
         "help": "what different values under one time become",

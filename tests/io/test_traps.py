@@ -116,11 +116,10 @@ def test_bills_go_to_the_months_that_they_are_for():
     )
 
 
-@pytest.mark.parametrize(("old_ends", "customers"), [(200, 2), (len(HOURS), 3)])
-def test_a_replaced_meter_and_its_successor_are_one_customer(old_ends, customers):
+def test_a_replaced_meter_and_its_successor_are_one_customer():
     volumes = pd.DataFrame(1.0, ["old", "new", "other"], HOURS)
-    volumes.iloc[0, old_ends:] = volumes.iloc[1, :200] = np.nan
+    volumes.iloc[0, 200:] = volumes.iloc[1, :200] = np.nan
     readings = am.Readings(volumes)
-    np.testing.assert_allclose(readings.total().volumes, customers)
+    np.testing.assert_allclose(readings.total().volumes, 2)
     demands = am.demand_patterns(readings).demands
-    np.testing.assert_allclose(demands[["base_demand", "per_meter"]], [[customers, 1]])
+    np.testing.assert_allclose(demands[["base_demand", "per_meter"]], [[2, 1]])

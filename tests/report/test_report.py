@@ -197,6 +197,7 @@ def test_a_failed_write_leaves_the_earlier_results_whole(tmp_path, monkeypatch, 
     assert sorted(set(before) - {file.name for file in Path(tmp_path).iterdir()}) == [
         "demand.csv",
         "demand_patterns.inp",
+        "demand_peaks.csv",
     ]
 
 

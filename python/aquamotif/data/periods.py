@@ -149,6 +149,32 @@ def interval_of(times: pd.DatetimeIndex) -> Interval | None:
     return None
 
 
+def are_spaced_by(times: pd.DatetimeIndex, interval: Interval) -> bool:
+    """Return whether each time is one interval after the one before."""
+    if times.hasnans:
+        return False
+    if months(interval):
+        return bool((np.diff(times.year * 12 + times.month) == months(interval)).all())
+    # Longer intervals keep to the clock, which may change by an hour.
+    leeway = 3600 if times.tz is not None and seconds(interval) > 3600 else 0
+    steps = np.diff(to_seconds(times))
+    is_usual = np.abs(steps - seconds(interval)) <= leeway
+    return bool(
+        is_usual.all() and 2 * np.count_nonzero(steps != seconds(interval)) <= len(steps) + 2
+    )
+
+
+def bounds_of(times: pd.DatetimeIndex, step: Interval, interval: Interval) -> pd.DatetimeIndex:
+    """Return the edges of the calendar periods that hold a grid."""
+    if seconds(interval) < seconds(step):
+        raise TooLittleData(
+            f"this needs a reading every {in_words(interval)} or oftener, "
+            f"and there is one every {in_words(step)}"
+        )
+    weekday = times[0].weekday() if seconds(step) % seconds(WEEK) == 0 else 0
+    return grid_edges(times[0], edges_of(times, step)[-1], interval, weekday)
+
+
 @dataclass(frozen=True)
 class Periods:
     """The calendar periods into which a grid's intervals fall."""
@@ -165,13 +191,8 @@ class Periods:
     @classmethod
     def of(cls, times: pd.DatetimeIndex, step: Interval, period: object) -> "Periods":
         interval = as_interval(period)
-        if seconds(interval) < seconds(step):
-            raise TooLittleData(
-                f"this needs a reading every {in_words(interval)} or oftener, "
-                f"and there is one every {in_words(step)}"
-            )
         end = edges_of(times, step)[-1]
-        edges = grid_edges(times[0], end, interval, times[0].weekday() if step == WEEK else 0)
+        edges = bounds_of(times, step, interval)
         edges = edges[: edges.searchsorted(times[-1], side="right") + 1]
         bounds = times.searchsorted(edges)
         partial = np.asarray((edges[:-1] < times[0]) | (edges[1:] > end))

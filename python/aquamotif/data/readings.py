@@ -18,7 +18,8 @@ from aquamotif._base.gappy import Flags, Floats
 from aquamotif._base.threads import check_n_jobs, ordered_map
 from aquamotif.data import periods, units
 from aquamotif.data.notes import notes_table
-from aquamotif.data.periods import Interval, Periods
+from aquamotif.data.periods import Interval
+from aquamotif.data.resolution import slow_stretches, without_shares
 from aquamotif.data.steps import Step, gather, own_copy, run_steps
 from aquamotif.data.totals import Tally, period_sums
 
@@ -93,8 +94,9 @@ class MeterData(ABC):
     def resample(self, period: object) -> "MeterData":
         """Return the sums over each ``"hour"``, ``"day"``, ``"week"`` or ``"month"``.
 
-        Gaps are filled and flagged as in `group`. A period that the readings only partly span
-        holds the sum of that part, and counts as estimated.
+        Gaps are filled and flagged as in `group`. A period that a meter's readings only partly span
+        holds the sum of that part, and counts as estimated. An interval that straddles two periods,
+        as a week does two months, is shared out by time.
         """
 
     @abstractmethod
@@ -117,17 +119,20 @@ class MeterData(ABC):
     def group(self, mapping: "pd.Series | Mapping[Any, Any] | None") -> "Readings":
         """Return the sum of each group of meters.
 
-        A meter's missing interval is filled from its own typical one, so that an outage does not
-        read as low demand; a meter that ends and one that begins then count as one.
-        A sum is estimated where a tenth or more of it is, and missing where
-        less than half of its meters report.
+        A customer counts from its first reading to its last, and a zone throughout. A missing
+        interval is filled from the meter's own typical one, so that an outage does not read as low
+        demand. A sum is estimated where a tenth or more of it is, and missing where less than half
+        of its meters report.
 
         Parameters
         ----------
         mapping : Series or dict
             Each meter's group. Meters without one are left out.
         """
-        names, tally = self.tally(mapping)
+        return self.from_tally(*self.tally(mapping))
+
+    def from_tally(self, names: pd.Index, tally: Tally) -> "Readings":
+        """Return the sums of some groups of these meters as readings."""
         return self._derive(*tally.settle(), meters=names, role="zone", notes=self._notes_of([]))
 
     def tally(
@@ -135,13 +140,17 @@ class MeterData(ABC):
     ) -> tuple[pd.Index, Tally]:
         """Return the names of the groups, or ``total``, and the parts of their sums."""
         if mapping is None:
-            return pd.Index(["total"]), self.result(TALLY).by_customer()
+            return pd.Index(["total"]), self._counted(self.result(TALLY))
         codes, names = pd.factorize(self.align(mapping), sort=True)
         if not len(names):
             raise InputError(f"none of the meters has a group; their ids begin {self.meters[0]!r}")
         task = partial(_tally_groups, codes=pd.Series(codes, self.meters), n_groups=len(names))
         tally = reduce(add, self.map_blocks(task))
-        return pd.Index([str(name) for name in names]), tally.by_customer()
+        return pd.Index([str(name) for name in names]), self._counted(tally)
+
+    def _counted(self, tally: Tally) -> Tally:
+        # A zone was there before its logger was.
+        return tally.with_everyone() if self.role == "zone" else tally.with_late_bills()
 
     def align(self, by_meter: "pd.Series | Mapping[Any, Any]") -> pd.Series:
         """Return a value for each meter, NA where `by_meter` has none. Its keys count as text."""
@@ -231,6 +240,12 @@ class Readings(MeterData):
         )
         if step is None:
             raise InputError("the columns are not evenly spaced times; try read_meters")
+        if interval is not None and not periods.are_spaced_by(self.times, step):
+            raise InputError(
+                f"the columns do not follow each other every {periods.in_words(step)}, as ",
+                Option("interval"),
+                " says; try read_meters",
+            )
         try:
             cells = volumes.to_numpy(np.float64, na_value=np.nan)
         except (TypeError, ValueError) as error:
@@ -266,10 +281,21 @@ class Readings(MeterData):
         """Return `volumes` and `estimated` as arrays that are not to be written to."""
         return self.volumes.to_numpy(np.float64), self.estimated.to_numpy(bool)
 
-    def measured(self) -> Floats:
-        """Return the volumes as an array, not to be written to, with NaN for the estimated too."""
-        volumes, estimated = self.cells()
+    def measured(self, over: float = 0) -> Floats:
+        """Return the volumes as an array, not to be written to, with NaN for the estimated too.
+
+        For sums `over` so many seconds, the shares of a meter that is read that often count as measured.
+        """
+        volumes, estimated = self.cells()[0], self.estimates(over)
         return np.where(estimated, np.nan, volumes) if estimated.any() else volumes
+
+    def estimates(self, over: float) -> Flags:
+        """Return which cells are estimates even in sums over so many seconds."""
+        estimated = self.cells()[1]
+        if not over or not estimated.any():
+            return estimated
+        stretches = slow_stretches(self.notes, self.interval)
+        return without_shares(estimated, stretches, self.meters, self.times, over)
 
     def with_cells(self, volumes: Floats, estimated: Flags) -> "Readings":
         """Return readings of the same meters and times with other cells."""
@@ -314,10 +340,15 @@ class Readings(MeterData):
         return periods.on_clock(pd.DatetimeIndex([time]), self.times.tz)[0]
 
     def resample(self, period: object) -> "Readings":
-        calendar = Periods.of(self.times, self.interval, period)
-        sums = self.map_blocks(lambda block: period_sums(*block.cells(), self.times, calendar))
-        volumes, estimated = map(np.concatenate, zip(*sums, strict=True))
-        return self._derive(volumes, estimated, times=calendar.starts, interval=calendar.interval)
+        interval = periods.as_interval(period)
+        bounds = periods.bounds_of(self.times, self.interval, interval)
+
+        def sums_of(block: Readings) -> tuple[Floats, Flags]:
+            estimates = block.estimates(over=periods.seconds(interval))
+            return period_sums(block.cells()[0], estimates, self.edges, bounds)
+
+        volumes, estimated = map(np.concatenate, zip(*self.map_blocks(sums_of), strict=True))
+        return self._derive(volumes, estimated, times=bounds[:-1], interval=interval)
 
     def to_unit(self, unit: str) -> "Readings":
         target = units.named_amount(unit)
@@ -377,23 +408,21 @@ def _digest(cells: np.ndarray) -> int:
 
 
 def _tally_all(block: Readings) -> Tally:
-    return Tally(
-        *(
-            cells.sum(axis=0, keepdims=True, dtype=np.float64)
-            for cells in Tally.terms(*block.cells(), block.times)
-        )
-    )
+    return Tally.of_meters(*block.cells(), block.times)
 
 
-TALLY = Step("tally_all", _tally_all, summed=True)
+TALLY = Step("tally", _tally_all, summed=True)
 
 
 def _tally_groups(block: Readings, codes: pd.Series, n_groups: int) -> Tally:
     groups = codes.reindex(block.meters).to_numpy()
-    terms = Tally.terms(*block.cells(), block.times)
-    sums = np.zeros((len(terms), n_groups, len(block.times)))
-    for group in np.unique(groups[groups >= 0]):
-        rows = groups == group
-        for total, cells in zip(sums, terms, strict=True):
-            total[group] = cells[rows].sum(axis=0)
-    return Tally(*sums)
+    present, rows = np.unique(groups, return_inverse=True)
+    members = (rows == np.arange(len(present))[:, None])[present >= 0]
+
+    def by_group(cells: Floats) -> Floats:
+        sums = np.zeros((n_groups, len(block.times)))
+        for group, own in zip(present[present >= 0], members, strict=True):
+            sums[group] = cells[own].sum(axis=0)
+        return sums
+
+    return Tally.of_cells(*block.cells(), block.times).map(by_group)

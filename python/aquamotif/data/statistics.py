@@ -24,10 +24,14 @@ def meter_statistics(block: Readings) -> pd.DataFrame:
     return pd.DataFrame(columns | row_statistics(measured), block.meters)
 
 
-def service_shares(block: Readings) -> pd.DataFrame:
-    """Return the share of the intervals that lie from each meter's first reading to its last."""
-    shares = in_service(~np.isnan(block.cells()[0])).mean(axis=1)
-    return pd.DataFrame({"in_service": shares}, block.meters)
+def service_shares(block: Readings, day_parts: tuple[int, ...] | None = None) -> pd.DataFrame:
+    """Return the share of the time for which each meter is in service, in all or in each part of the days."""
+    serving = in_service(~np.isnan(block.cells()[0]), block.times)
+    if day_parts is None:
+        return pd.DataFrame({"in_service": serving.mean(axis=1)}, block.meters)
+    parts = np.array(day_parts)[pd.factorize(block.times.tz_localize(None).normalize())[0]]
+    shares = {part: serving[:, parts == part].mean(axis=1) for part in range(max(day_parts) + 1)}
+    return pd.DataFrame(shares, block.meters)
 
 
 def count_readings(block: Readings) -> Floats:

@@ -1,79 +1,144 @@
-"""Sums over meters or over time that do not mistake an outage for low demand."""
+"""Sums over meters or over time that mistake neither an outage for low demand, nor a new home for an outage."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from aquamotif._base.gappy import Flags, Floats, slot_sums
+from aquamotif._base.gappy import Flags, Floats, divide, slot_sums
+from aquamotif.data import periods
 from aquamotif.data.periods import Periods
-from aquamotif.data.typical import with_typical_hours
+from aquamotif.data.typical import TypicalHours, rough_rows
+
+_RAGGED = pd.Timedelta(days=3)
+"""Readings arrive late by up to this, so a meter that lacks no more at an export's end has not left."""
+_RAGGED_PART = 10
+"""That holds for no more than a tenth of the time for which the meter was read."""
+_RAGGED_INTERVALS = 2
+"""Bills arrive late by up to so many periods. Only many that lack them at once tell that from moves."""
+_MANY = 0.1
+_ESTIMATED_SHARE = 0.1
+_FULLEST = 0.95
+"""The quantile of the meters in service that counts the customers. It lets old and new meters overlap."""
 
 
-def in_service(reported: Flags) -> Flags:
-    """Return which cells lie from their row's first reading to its last."""
+def in_service(reported: Flags, times: pd.DatetimeIndex) -> Flags:
+    """Return which cells lie from their row's first reading to its last, or in a ragged end."""
     serving = np.ones(reported.shape, bool)
     rows = np.flatnonzero(~(reported[:, 0] & reported[:, -1]))
-    since, until = (np.logical_or.accumulate(reported[rows, ::way], axis=1) for way in (1, -1))
-    serving[rows] = since & until[:, ::-1]
+    own, width = reported[rows], reported.shape[1]
+    firsts = own.argmax(axis=1)
+    stops = width - own[:, ::-1].argmax(axis=1)
+    ragged = times.searchsorted(times[0] + _RAGGED, side="right") - 1
+    leeway = np.minimum(ragged, (stops - firsts) // _RAGGED_PART)
+    firsts[firsts <= leeway] = 0
+    stops[width - stops <= leeway] = width
+    columns = np.arange(width)
+    serving[rows] = (
+        (columns >= firsts[:, None]) & (columns < stops[:, None]) & own.any(axis=1, keepdims=True)
+    )
     return serving
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Tally:
-    """The parts of some sums. Tallies of different blocks of meters add up."""
+    """The parts of some sums, each over the cells that are in service. Tallies of blocks add up."""
 
     volume: Floats
     guessed_volume: Floats
+    """The part that was estimated or filled in."""
+    shape: Floats
+    """The volume with typical hours in place of that part, of the meters that have any."""
+    flat_volume: Floats
+    """The part that was spread over days on which its meter measured nothing."""
     n_terms: Floats
     n_reported: Floats
     n_guessed: Floats
     outside_volume: Floats
-    """What was filled in before a meter's first reading, or after its last."""
+    """What meters would typically have passed before their first reading, or after their last."""
     n_outside: Floats
 
     @classmethod
-    def terms(
-        cls, volumes: Floats, estimated: Flags, times: pd.DatetimeIndex
-    ) -> list[NDArray[Any]]:
-        """Return the cells whose sums are the fields. A meter with no reading has no part."""
-        filled, reported = with_typical_hours(volumes, estimated, times), ~np.isnan(volumes)
-        counted = ~np.isnan(filled)
-        if not counted.all():
-            filled = np.where(counted, filled, 0)
-        guessed = counted & (estimated | ~reported)
-        outside = counted & ~in_service(reported)
-        return [filled, filled * guessed, counted, reported, guessed, filled * outside, outside]
-
-    def unmetered_share(self) -> Floats:
-        """Return which share of the meters that are not in service stand for a customer.
-
-        A meter that replaces another adds none, so there are as many customers as there are meters
-        in service at the fullest. The last twentieth allows for old and new to overlap.
-        """
-        serving = self.n_terms - self.n_outside
-        customers = np.quantile(serving, 0.95, axis=1, keepdims=True, method="higher")
-        return ((customers - serving) / np.maximum(self.n_outside, 1)).clip(0, 1)
-
-    def by_customer(self) -> "Tally":
-        """Return sums over meters in which one that was replaced and its successor count once."""
-        spare = 1 - self.unmetered_share()
-        water, count = spare * self.outside_volume, spare * self.n_outside
-        return Tally(
-            np.maximum(self.volume - water, 0),
-            np.maximum(self.guessed_volume - water, 0),
-            self.n_terms - count,
-            self.n_reported,
-            self.n_guessed - count,
-            self.outside_volume - water,
-            self.n_outside - count,
+    def of_cells(cls, volumes: Floats, estimated: Flags, times: pd.DatetimeIndex) -> "Tally":
+        """Return a sum of one term for each cell. A meter with no reading has no part."""
+        typical = TypicalHours(volumes, estimated, times)
+        reported = ~np.isnan(volumes)
+        serving: NDArray[Any] = in_service(reported, times)
+        outside = ~serving & reported.any(axis=1, keepdims=True)
+        guessed = serving & (estimated | ~reported)
+        days = periods.to_seconds(times.tz_localize(None)) // 86_400
+        firsts = np.flatnonzero(np.diff(days, prepend=days[0] - 1))
+        by_day = np.logical_or.reduceat(reported & ~estimated, firsts, axis=1)
+        is_flat = reported & ~by_day.repeat(np.diff(firsts, append=len(days)), axis=1)
+        return cls(
+            volume=np.where(serving, typical.filled, 0),
+            guessed_volume=np.where(guessed, typical.filled, 0),
+            shape=np.where(serving & typical.has_shape[:, None], typical.shapes, 0),
+            flat_volume=np.where(is_flat, volumes, 0),
+            n_terms=serving,
+            n_reported=reported,
+            n_guessed=guessed,
+            outside_volume=np.where(outside, typical.filled, 0),
+            n_outside=outside,
         )
 
+    @classmethod
+    def of_meters(cls, volumes: Floats, estimated: Flags, times: pd.DatetimeIndex) -> "Tally":
+        """Return one row, which is the sum of all meters."""
+        rough = rough_rows(volumes, estimated)
+        cells = cls.of_cells(volumes[rough], estimated[rough], times)
+        tally = cells.map(lambda part: part.sum(axis=0, keepdims=True, dtype=np.float64))
+        measured = volumes[~rough].sum(axis=0)
+        n_measured = np.count_nonzero(~rough)
+        return replace(
+            tally,
+            volume=tally.volume + measured,
+            shape=tally.shape + measured,
+            n_terms=tally.n_terms + n_measured,
+            n_reported=tally.n_reported + n_measured,
+        )
+
+    def map(self, change: Callable[[Floats], Floats]) -> "Tally":
+        return Tally(**{name: change(part) for name, part in vars(self).items()})
+
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        return Tally(**{name: part + vars(other)[name] for name, part in vars(self).items()})
+
+    def with_everyone(self) -> "Tally":
+        """Return sums over meters in which there are always as many as at the fullest.
+
+        That is right where the water was used before it was metered. A meter that replaces another
+        adds none.
+        """
+        return self._filled_up_to(
+            np.quantile(self.n_terms, _FULLEST, axis=1, keepdims=True, method="higher")
+        )
+
+    def with_late_bills(self) -> "Tally":
+        """Return sums over meters with those filled in that are many, and lack only the outermost intervals."""
+        count = min(_RAGGED_INTERVALS, self.n_terms.shape[1] // _RAGGED_PART)
+        due = self.n_terms.copy()
+        if count:
+            due[:, :count] = self.n_terms[:, [count]]
+            due[:, -count:] = self.n_terms[:, [-count - 1]]
+        are_many = due - self.n_terms >= np.maximum(_MANY * due, 2)
+        return self._filled_up_to(np.where(are_many, due, 0))
+
+    def _filled_up_to(self, n_meters: Floats) -> "Tally":
+        count = (n_meters - self.n_terms).clip(0, self.n_outside)
+        water = self.outside_volume * count / np.maximum(self.n_outside, 1)
+        return replace(
+            self,
+            volume=self.volume + water,
+            guessed_volume=self.guessed_volume + water,
+            shape=self.shape + water,
+            n_terms=self.n_terms + count,
+            n_guessed=self.n_guessed + count,
+            outside_volume=self.outside_volume - water,
+            n_outside=self.n_outside - count,
         )
 
     def settle(self) -> tuple[Floats, Flags]:
@@ -83,23 +148,51 @@ class Tally:
         its terms were reported.
         """
         known = (2 * self.n_reported >= self.n_terms) & (self.n_terms > 0)
-        by_volume = 10 * self.guessed_volume >= self.volume * (1 - 1e-12)
-        estimated = np.where(self.volume > 0, by_volume, 10 * self.n_guessed >= self.n_terms)
+        by_volume = self.guessed_volume >= _ESTIMATED_SHARE * self.volume * (1 - 1e-12)
+        by_count = self.n_guessed >= _ESTIMATED_SHARE * self.n_terms * (1 - 1e-12)
+        estimated = np.where(self.volume > 0, by_volume, by_count)
         return np.where(known, self.volume, np.nan), estimated & known
+
+    def shaped(self, days: Periods) -> Floats:
+        """Return the sums with each day's water shared among its intervals by measured use alone."""
+        return self._shared_like(self.shape, days)
+
+    def unflattened(self, days: Periods) -> Floats:
+        """Return the sums with only the flat part of each day shared out anew, as the rest is."""
+        return self._shared_like(np.maximum(self.volume - self.flat_volume, 0), days)
+
+    def _shared_like(self, shapes: Floats, days: Periods) -> Floats:
+        volumes = self.settle()[0]
+        shapes = np.where(np.isnan(volumes), np.nan, shapes)
+        scale = divide(slot_sums(volumes, days.slots)[0], slot_sums(shapes, days.slots)[0])
+        return np.where(np.isnan(scale[:, days.slots]), volumes, shapes * scale[:, days.slots])
 
 
 def period_sums(
-    volumes: Floats, estimated: Flags, times: pd.DatetimeIndex, calendar: Periods
+    volumes: Floats, estimated: Flags, edges: pd.DatetimeIndex, bounds: pd.DatetimeIndex
 ) -> tuple[Floats, Flags]:
-    """Return each row's sum over each period, and whether that is estimated."""
-    slots = calendar.slots
-    sums, counts = slot_sums(volumes, slots)
+    """Return each row's sum between each two `bounds`, and whether that is estimated.
+
+    An interval that straddles a bound is shared out by time. A period that the row only partly
+    spans holds the sum of that part.
+    """
+    own, outer = periods.to_seconds(edges), periods.to_seconds(bounds)
+    cuts = np.union1d(own, outer[1:-1])
+    columns = np.searchsorted(own, cuts[:-1], side="right") - 1
+    slots = np.searchsorted(outer, cuts[:-1], side="right") - 1
+    shares = np.diff(cuts) / np.diff(own)[columns]
+    is_nested = len(cuts) == len(own)
+
+    def add_up(cells: Floats) -> Floats:
+        return slot_sums(cells if is_nested else cells[:, columns] * shares, slots)[0]
+
+    sums = add_up(volumes)
     flags = np.zeros(sums.shape, bool)
-    gappy = (counts < calendar.sizes).any(axis=1)
-    rows = np.flatnonzero(gappy | estimated.any(axis=1))
-    if len(rows):
-        terms = Tally.terms(volumes[rows], estimated[rows], times)
-        tally = Tally(*(slot_sums(cells, slots)[0] for cells in terms))
-        sums[rows], flags[rows] = tally.settle()
-    flags |= calendar.partial & ~np.isnan(sums)
-    return sums, flags
+    if (rough := rough_rows(volumes, estimated)).any():
+        tally = Tally.of_cells(volumes[rough], estimated[rough], edges[:-1]).map(add_up)
+        sums[rough], flags[rough] = tally.settle()
+        flags[rough] |= tally.n_outside > 0
+    n_shared = np.bincount(slots, shares * (shares < 1))
+    flags |= n_shared >= _ESTIMATED_SHARE * np.bincount(slots, shares)
+    flags |= (outer[:-1] < own[0]) | (outer[1:] > own[-1])
+    return sums, flags & ~np.isnan(sums)

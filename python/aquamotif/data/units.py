@@ -283,3 +283,12 @@ def factor(source: str | None, target: str) -> float:
 def litres_in(unit: str | None) -> float | None:
     """Return the litres in one of a unit, or None where that is not known."""
     return _LITRES.get(unit or "")
+
+
+def litres_about(unit: str | None) -> float | None:
+    """Return `litres_in`, with a bare gallon as the US one. That is near enough for a threshold."""
+    return _US_GALLON if unit == GALLON else litres_in(unit)
+
+
+def is_energy(unit: str | None) -> bool:
+    return unit in _WATT_HOURS

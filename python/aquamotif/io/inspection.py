@@ -133,7 +133,7 @@ def _repeating_options(
         columns(specs[0]) if all(columns(spec) == columns(specs[0]) for spec in distinct) else {}
     )
     found |= {
-        "kind": str(kinds[0]) if len(kinds) == 1 else None,
+        "kind": str(kinds[0]).replace("counter", "register") if len(kinds) == 1 else None,
         "unit": None
         if plan.source_unit is None or plan.source_unit.amount == GALLON
         else str(plan.source_unit),

@@ -53,6 +53,8 @@ class Observed:
     fault: Fault | None = None
     zone: datetime.tzinfo | None = None
     """The zone that typed stamps carry."""
+    latest: set[int] = field(default_factory=set)
+    """The keys of the stamps that may be the latest, whatever the order of day and month."""
 
     def absorb(self, later: "Observed") -> None:
         """Add what was seen in the rows that follow."""
@@ -70,6 +72,7 @@ class Observed:
         if later.fault and not self.fault:
             self.fault = Fault(later.fault.line + self.n_lines, *later.fault.parts)
         self.zone = self.zone or later.zone
+        self.latest |= later.latest
         self.n_lines += later.n_lines
         self.n_values += later.n_values
         self.n_unreadable += later.n_unreadable

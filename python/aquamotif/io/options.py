@@ -35,6 +35,7 @@ class Options:
     stamps: str | None = None
     interval: Any = None
     role: str | None = None
+    absent: str | None = None
     repeats: str = "missing"
     where: Mapping[Column, Any] | None = None
     missing: Sequence[str] | str = ()
@@ -49,6 +50,7 @@ class Options:
         check_choice("dayfirst", self.dayfirst, (None, True, False))
         check_choice("stamps", self.stamps, (None, "start", "end"))
         check_choice("role", self.role, (None, "customer", "zone"))
+        check_choice("absent", self.absent, (None, "gap", "zero", "carried", "held", "sampled"))
         check_choice("repeats", self.repeats, ("missing", "sum", "last"))
         check_choice("decimal", self.decimal, (None, ".", ",", EITHER_MARK))
         check_n_jobs(self.n_jobs)

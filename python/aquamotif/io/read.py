@@ -3,8 +3,10 @@
 import datetime
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from aquamotif import _core
@@ -13,14 +15,16 @@ from aquamotif.data import periods
 from aquamotif.data.duplicates import FINGERPRINTS, duplicate_notes
 from aquamotif.data.notes import Note, join_notes, notes_table
 from aquamotif.data.readings import MeterData, Readings
+from aquamotif.io.cells.stamps import unpack
 from aquamotif.io.describe.revising import revised
 from aquamotif.io.describe.source import Described, Description, describe_source
 from aquamotif.io.observed import Observed
 from aquamotif.io.options import Column, Options
 from aquamotif.io.parse.scan import Codebook, Piece, scan
 from aquamotif.io.parse.verdict import judge
-from aquamotif.io.place.kinds import decide_role
-from aquamotif.io.place.plan import Plan, Scanned, make_plan
+from aquamotif.io.place.dates import resolve_dates
+from aquamotif.io.place.plan import Plan, Scanned, make_plan, stated_order
+from aquamotif.io.place.role import decide_role, named_role
 from aquamotif.io.sources import files
 from aquamotif.io.spec import ColumnSpec, Form, Role
 
@@ -49,6 +53,7 @@ def read_meters(
     stamps: str | None = None,
     interval: Any = None,
     role: str | None = None,
+    absent: str | None = None,
     repeats: str = "missing",
     where: Mapping[Column, Any] | None = None,
     missing: Sequence[str] | str = (),
@@ -92,8 +97,12 @@ def read_meters(
     interval : str or Timedelta, optional
         The step of the grid, such as ``"15min"``, ``"day"`` or ``"month"``.
     role : {"customer", "zone"}, optional
+    absent : {"gap", "zero", "carried", "held", "sampled"}, optional
+        What a row that is left out means: its water is unknown, is none, or is in the next row;
+        the row before goes on; or the rows are samples of a flow, which runs straight between them.
     repeats : {"missing", "sum", "last"}
-        What different values under one meter and time become. Exact repeats count once.
+        What different values under one meter and time become. Exact repeats count once. The last is
+        that of the file that reaches latest, and within a file that of the later row.
     where : dict, optional
         Keep only the rows in which each of these columns has this value, or one of a list.
     missing : str or list of str
@@ -164,7 +173,7 @@ def read_with_plan(source: Any, options: Options) -> Read:
     check_size(plan, MAX_CELLS, scanned.name)
     pa.default_memory_pool().release_unused()
     readings = plan.place(ledger, plan.meters, options.n_jobs)
-    conclude(readings, scanned, source)
+    conclude(readings, plan, scanned, source)
     return Read(readings, plan, description)
 
 
@@ -181,6 +190,9 @@ def scan_until_settled(
         raise InputError(
             f"{description.name} changes its header in ways that cannot be followed; save each part as a file"
         )
+    if (ranked := _latest_last(description, seen, book)) is not None:
+        description = ranked
+        seen, book, counts = go_through(description)
     layouts = {id(one.spec.columns): one for one in reversed(description.tables)}
     notes = [_layout_note(one) for one in list(layouts.values())[::-1][:_MOST_LAYOUTS]]
     notes += description.notes
@@ -195,6 +207,27 @@ def scan_until_settled(
         zone=next((own.zone for own in seen if own.zone), None),
         notes=notes,
     )
+
+
+def _latest_last(
+    description: Description, seen: list[Observed], book: Codebook
+) -> Description | None:
+    """Return the tables in the order of how late they reach, if that matters and is another one."""
+    tables = description.tables
+    if not tables[0].spec.is_ranked or any(own.fault for own in seen):
+        return None
+    candidates = np.array([key for own in seen for key in own.latest], np.int64)
+    if not len(candidates):
+        return None
+    fields = unpack(np.concatenate([book.stamps.stamps()[0], candidates]))
+    dayfirst = stated_order(description.options, [one.spec for one in tables])
+    days, exists, _ = resolve_dates(fields, dayfirst, description.name)
+    times = np.where(exists, days * 86_400 + fields.seconds, 0)[-len(candidates) :]
+    reach = np.zeros(len(tables), np.int64)
+    np.maximum.at(reach, np.repeat(range(len(seen)), [len(own.latest) for own in seen]), times)
+    if (np.diff(reach) >= 0).all():
+        return None
+    return replace(description, tables=[tables[at] for at in np.argsort(reach, kind="stable")])
 
 
 def _layout_note(described: Described) -> Note:
@@ -251,16 +284,16 @@ def check_size(plan: Plan, most_cells: float, name: str) -> None:
         )
 
 
-def conclude(readings: MeterData, scanned: Scanned, source: Any) -> None:
+def conclude(readings: MeterData, plan: Plan, scanned: Scanned, source: Any) -> None:
     """Add what takes all meters to know: their role, and which of them are copies."""
     readings.sources = tuple(files.paths_read(source))
     readings.n_jobs = scanned.options.n_jobs
     prints = readings.result(FINGERPRINTS)
     per_hour = prints["mean"] * 3600 / periods.seconds(readings.interval)
-    readings.role = scanned.options.role or decide_role(per_hour, readings.unit)
+    meters = plan.meters.assign(per_hour=per_hour)
+    role, reason = decide_role(meters, named_role(scanned.specs[0], meters.index), plan.source_unit)
+    readings.role = scanned.options.role or role
     notes = [*scanned.notes, *duplicate_notes(prints)]
-    if readings.role == "zone" and not scanned.options.role:
-        notes.append(
-            Note("role", "the flows are so large that these are taken for zones, not customers")
-        )
+    if reason and not scanned.options.role:
+        notes.append(Note("role", f"the meters are taken for {role}s, since {reason}"))
     readings.notes = join_notes([notes_table(notes), readings.notes])

@@ -135,6 +135,8 @@ class TableSpec:
     """Whether the header says that a stamp ends its interval."""
     says_read: bool = False
     """Whether the header calls the stamp a date of reading, which ends the period of a bill."""
+    is_ranked: bool = False
+    """Whether it matters how late the table reaches, because the latest of several wins."""
 
     def having(self, role: Role) -> list[ColumnSpec]:
         return [column for column in self.columns if column.role == role]

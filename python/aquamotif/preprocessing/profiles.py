@@ -2,14 +2,17 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from aquamotif._base.checks import check_count, check_counts
 from aquamotif._base.errors import InputError, TooLittleData
-from aquamotif._base.gappy import Floats, divide, slot_sums
+from aquamotif._base.gappy import Flags, Floats, divide, slot_sums
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData, Readings, require_readings
+from aquamotif.data.statistics import STATISTICS
 from aquamotif.data.steps import Step
-from aquamotif.data.typical import with_typical_hours
+from aquamotif.data.totals import in_service
+from aquamotif.data.typical import TypicalHours, rough_rows
 
 MONTH_NAMES = pd.Index([name[:3] for name in wording.MONTHS], name="month")
 _MONTH_DAYS = np.array([31, 28.25, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
@@ -18,7 +21,8 @@ _MIN_MEASURED_DAYS = 7
 
 def monthly_rates(block: Readings) -> pd.DataFrame:
     """Return each calendar month's mean use an hour, from the measured intervals of all years."""
-    measured, hours = block.measured(), np.diff(periods.to_seconds(block.edges)) / 3600
+    measured = block.measured(over=periods.seconds(periods.MONTH))
+    hours = np.diff(periods.to_seconds(block.edges)) / 3600
     middles = block.times + pd.to_timedelta(hours / 2, "h")
     months, slots = np.unique(middles.month, return_inverse=True)
     sums, seen = slot_sums(measured, slots, hours)
@@ -66,14 +70,48 @@ def slot_rates(
 ) -> pd.DataFrame:
     """Return each meter's mean use an hour in each slot of the week, by (part, slot).
 
-    `day_parts` gives each local day a part from 0, or -1 to leave it out. Estimated volume counts,
-    and gaps take the meter's typical hour, so that the rates add up to its whole volume.
+    `day_parts` gives each local day a part from 0, or -1 to leave it out. The shape is that of the
+    measured intervals. It is scaled to all the water of the meter's time in service.
     """
     codes, slots = np.unique(slot_codes(block.times, step, day_parts), return_inverse=True)
-    hours = np.bincount(slots, np.diff(periods.to_seconds(block.edges)) / 3600)
-    sums, counts = slot_sums(with_typical_hours(*block.cells(), block.times), slots)
-    rates: Floats = divide(sums, hours * (counts > 0))
+    hours = np.diff(periods.to_seconds(block.edges)) / 3600
+    volumes, estimated = block.cells()
+    sums = slot_sums(volumes, slots)[0]
+    if (rough := rough_rows(volumes, estimated)).any():
+        parts = np.unique(codes // (604_800 // step), return_inverse=True)[1]
+        sums[rough] = _shaped_sums(volumes[rough], estimated[rough], block.times, slots, parts)
+    rates = sums / np.bincount(slots, hours)
     return pd.DataFrame(rates[:, codes >= 0], block.meters, codes[codes >= 0])
+
+
+def _shaped_sums(
+    volumes: Floats,
+    estimated: Flags,
+    times: pd.DatetimeIndex,
+    slots: NDArray[np.intp],
+    parts: NDArray[np.intp],
+) -> Floats:
+    """Return sums by slot, as if each meter had been measured throughout. Each slot is in one of `parts`."""
+    typical = TypicalHours(volumes, estimated, times)
+    of_cells = parts[slots]
+    serving = in_service(~np.isnan(volumes), times)
+    means = divide(*slot_sums(np.where(serving, typical.filled, np.nan), of_cells))
+    shapes = slot_sums(typical.shapes, slots)[0]
+    scale = divide(means * np.bincount(of_cells), slot_sums(shapes, parts)[0])[:, parts]
+    is_shaped = typical.has_shape[:, None] & ~np.isnan(scale)
+    sums, counts = slot_sums(typical.filled, slots)
+    return np.where(is_shaped, shapes * scale, np.where(counts > 0, sums, np.nan))
+
+
+def have_shapes(readings: MeterData) -> pd.Series:
+    """Return which meters were measured for as long as a shape takes: a day, or a week of days."""
+    seconds = (
+        readings.result(STATISTICS)["measured"]
+        * len(readings.times)
+        * periods.seconds(readings.interval)
+    )
+    is_daily = periods.seconds(readings.interval) >= 86_400
+    return seconds.round() >= np.clip(seconds.round().max(), 1, 604_800 if is_daily else 86_400)
 
 
 def slot_rates_step(
@@ -101,6 +139,7 @@ def weekly_profiles(readings: MeterData, weekend: tuple[int, ...] = (5, 6)) -> p
     rates = readings.result(slot_rates_step(readings)).reindex(columns=range(7 * per_day))
     if per_day < 4 or rates.isna().all().any():
         raise TooLittleData("this needs a whole week, with a reading every six hours or oftener")
+    rates = rates.where(have_shapes(readings))
     days, rest = rates.to_numpy().reshape(len(rates), 7, per_day), np.isin(np.arange(7), weekend)
     typical = np.hstack([days[:, ~rest].mean(axis=1), days[:, rest].mean(axis=1)])
     names = [

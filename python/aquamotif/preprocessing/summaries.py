@@ -62,7 +62,8 @@ def partial_periods(readings: MeterData, period: object = "day") -> pd.Series:
 
 
 def block_means(block: Readings, period: object, scaling: str | None) -> pd.DataFrame:
-    calendar, measured = Periods.of(block.times, block.interval, period), block.measured()
+    calendar = Periods.of(block.times, block.interval, period)
+    measured = block.measured(over=seconds(calendar.interval))
     values, estimated = fill_gaps(block).cells()
     if scaling:
         values = scale_rows(values, scaling, measured)

@@ -1,17 +1,22 @@
 """How much of a zone's inflow reached no customer's meter."""
 
+import numpy as np
 import pandas as pd
 
 from aquamotif._base.document import Block, Picture, Plot, Section, Table, Text
 from aquamotif._base.errors import InputError, Option
 from aquamotif._base.threads import limited_to
 from aquamotif.data import periods, wording
-from aquamotif.data.readings import MeterData, require_readings
+from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.studies.declaration import Context, NotApplicable, Study
 from aquamotif.studies.inflow import find_inflow
 
 _LEAST_SPAN_FOR_MONTHS = pd.Timedelta(days=90)
 """Fewer than three months show no course, so the report then goes by days."""
+_STEADIER = 0.7
+"""Customers without a meter are counted only if that leaves this share of the swings in the losses."""
+_LEAST_LOSS = -0.05
+"""Meters err by less, so an inflow further below the use was not supplying those customers."""
 
 
 def water_balance(
@@ -22,6 +27,9 @@ def water_balance(
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Compare a zone's inflow with what its customers' meters recorded.
+
+    A customer counts from its first reading to its last. If the inflow shows that customers drew
+    water outside that time, as while meters are being fitted, their typical use is counted too.
 
     Parameters
     ----------
@@ -48,7 +56,34 @@ def water_balance(
         if not isinstance(inflow, MeterData):
             inflow = readings.select(inflow)
             readings = readings.select(readings.meters.drop(inflow.meters))
-        supplied, used = inflow.total(), readings.total()
+        supplied = inflow.total()
+        names, tally = readings.tally()
+        used = readings.from_tally(names, tally)
+        everyone = tally.with_everyone()
+        if (everyone.n_terms > tally.n_terms).any():
+            used = _as_the_inflow_shows(supplied, used, readings.from_tally(names, everyone))
+        return _balance(supplied, used, period)
+
+
+def _as_the_inflow_shows(supplied: Readings, metered: Readings, everyone: Readings) -> Readings:
+    """Return the use of the meters in service, unless their customers plainly drew water without them.
+
+    Where meters are fitted to homes that were there before, the inflow does not grow with them.
+    """
+    period = max(periods.DAY, supplied.interval, metered.interval, key=periods.seconds)
+    losses = pd.DataFrame(
+        {
+            "metered": _balance(supplied, metered, period)["loss_share"],
+            "everyone": _balance(supplied, everyone, period)["loss_share"],
+        }
+    )
+    losses = losses[np.isfinite(losses).all(axis=1)]
+    spread = losses.std()
+    is_steadier = spread["everyone"] < _STEADIER * spread["metered"]
+    return everyone if is_steadier and losses["everyone"].median() > _LEAST_LOSS else metered
+
+
+def _balance(supplied: Readings, used: Readings, period: object) -> pd.DataFrame:
     if supplied.unit and used.unit:
         supplied = supplied.to_unit(used.unit) if supplied.unit != used.unit else supplied
     elif supplied.unit != used.unit:
@@ -98,7 +133,7 @@ def _section(table: pd.DataFrame, context: Context) -> Section:
         f"({whole['losses'] / (whole['inflow'] or float('nan')):.0%}) reached no customer's meter."
     )
     blocks: list[Block] = [
-        Text(f"{finding} That is leakage, unmetered use and meter error together."),
+        Text(f"{finding} That is losses on the way, unmetered use and meter error together."),
         Picture(
             f"Inflow and consumption, in {wording.unit_name(unit)}.",
             [Plot("water_balance", table)],
@@ -116,4 +151,4 @@ def _section(table: pd.DataFrame, context: Context) -> Section:
     )
 
 
-STUDY = Study(title="Water balance", run=_run, section=_section, files=("water_balance.csv",))
+STUDY = Study(title="Inflow and losses", run=_run, section=_section, files=("water_balance.csv",))

@@ -1,5 +1,6 @@
 """Day types and seasons, and how strongly groups go with them."""
 
+import datetime
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,9 +12,6 @@ from aquamotif._base.errors import InputError
 from aquamotif.data import countries, periods, wording
 from aquamotif.data.readings import MeterData
 
-_SOUTHERN = frozenset(
-    "AO AR AU BO BR BW CL FJ LS MG MU MW MZ NA NC NZ PE PG PY SZ TZ UY ZA ZM ZW".split()
-)
 _SEASONS = ("winter", "spring", "summer", "autumn")
 
 
@@ -33,8 +31,12 @@ def calendar(
     hemisphere: str | None = None,
     seasons: Mapping[int, str] | None = None,
     weekend: Sequence[int] | None = None,
+    zone: datetime.tzinfo | None = None,
 ) -> pd.DataFrame:
-    """Return each date's `day_type` and `season`. See `daily_patterns` for the settings."""
+    """Return each date's `day_type` and `season`. See `daily_patterns` for the settings.
+
+    Without a country or a hemisphere, the `zone` of the readings' clock tells the latter.
+    """
     check_choice("hemisphere", hemisphere, (None, "north", "south"))
     off = dates.day_of_week.isin(
         (5, 6) if weekend is None else check_counts("weekend", weekend, 0, 6)
@@ -47,11 +49,10 @@ def calendar(
             if weekend is None
             else off | [day in known for day in days]
         )
-        hemisphere = hemisphere or ("south" if known.country in _SOUTHERN else None)
+    is_southern = hemisphere == "south" if hemisphere else countries.is_southern(country, zone)
     if seasons is None:
         seasons = {
-            month: _SEASONS[(month // 3 + 2 * (hemisphere == "south")) % 4]
-            for month in (12, *range(1, 12))
+            month: _SEASONS[(month // 3 + 2 * is_southern) % 4] for month in (12, *range(1, 12))
         }
     if not isinstance(seasons, Mapping) or set(seasons) != set(range(1, 13)):
         raise InputError("seasons must give a name to each month from 1 to 12")
@@ -60,6 +61,19 @@ def calendar(
         "season": [str(seasons[m]) for m in dates.month],
     }
     return pd.DataFrame(columns, dates)
+
+
+def lacking_holidays(dates: pd.DatetimeIndex, country: str | None) -> list[str]:
+    """Return a sentence on the years whose holidays are not all known, if there are any."""
+    if country is None:
+        return []
+    years = countries.years_without_holidays(country, range(dates.year.min(), dates.year.max() + 1))
+    if not years:
+        return []
+    which = wording.in_a_row(map(str, years))
+    return [
+        f"The holidays of {country} are not all known for {which}, so some count as working days."
+    ]
 
 
 class Association(NamedTuple):

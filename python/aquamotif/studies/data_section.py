@@ -17,16 +17,20 @@ FILE = "notes.csv"
 NEEDS: list[Step[Any]] = [STATISTICS, FINGERPRINTS, READING_COUNTS]
 
 _REPAIRS = {
-    "backflow": "water flowed back; the interval is missing",
+    "backflow": "the meter ran backwards; the interval is missing",
+    "catch_up": "one row holds the use of those absent before it; it is shared out",
     "conflict": "different values came under one time",
+    "correction": "an amount was booked and taken back; the two rows share what is left",
     "duplicate": "the series repeats another meter's; it is kept",
     "fault_code": "the value is a logger's code for a fault; the interval is missing",
     "fixed_clock": "the meter's clock ignores summer time; its times are corrected",
+    "frozen": "the register stood still and then caught up; the rise is shared out",
     "glitch": "the register jumped and came back; those readings are set aside",
     "no_readings": "the meter has no readings",
     "offline": "the register showed 0 while offline; those readings are set aside",
     "repeat": "the same row came twice; it counts once",
     "rollover": "the register began again at 0; the volume is carried over",
+    "slower": "the meter is read less often; each volume is shared out over its time",
     "swap": "the register moved for good; the interval is missing",
 }
 

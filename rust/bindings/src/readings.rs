@@ -1,4 +1,4 @@
-use aquamotif_core::readings::{self, Clock, Kind, Plan, Repeats, Survey};
+use aquamotif_core::readings::{self, Absent, Clock, Kind, Plan, Repeats, Survey};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -69,6 +69,9 @@ struct PlanFields<'py> {
     step: i64,
     stamps: String,
     repeats: String,
+    absent: String,
+    absent_is_certain: bool,
+    litres: Option<f64>,
 }
 
 /// Each meter's values as they were read.
@@ -119,12 +122,20 @@ impl Ledger {
         let surveys = call.run(py, |job| readings::survey(&self.inner, &meters, &clock, job))?;
         let table = PyDict::new(py);
         macro_rules! columns {
-            ($type:ty: $($field:ident),+) => {$(
-                table.set_item(stringify!($field), vector(py, surveys.iter().map(|s: &Survey| s.$field as $type)))?;
+            ($type:ty, $part:expr; $($field:ident),+) => {$(
+                let column = surveys.iter().map($part).map(|part| part.$field as $type);
+                table.set_item(stringify!($field), vector(py, column))?;
             )+};
         }
-        columns!(i64: n_readings, n_conflicts, first, last, step, n_steps, rises, falls);
-        columns!(f64: level, rise, sum);
+        let whole = |survey: &Survey| *survey;
+        columns!(i64, whole; n_readings, n_conflicts, first, last, rises, falls, n_zeros, n_least);
+        columns!(i64, whole; step, n_steps, finest_step, first_step, last_step, lattice);
+        columns!(bool, whole; is_steady);
+        columns!(f64, whole; level, rise, least_rise, sum);
+        let gaps = |survey: &Survey| survey.gaps;
+        columns!(i64, gaps; n_gaps, absent_seconds, n_after_zero, n_weighed);
+        columns!(f64, gaps; due, excess_after, excess_before, scatter);
+        columns!(i64, |survey| survey.restarts; n_restarts, n_to_zero, restart_time);
         Ok(table)
     }
 
@@ -140,6 +151,7 @@ impl Ledger {
     ) -> PyResult<Vec<EventRow>> {
         let kind = |(meter, kind): &(usize, String)| match kind.as_str() {
             "register" => Ok((*meter, Kind::Register)),
+            "counter" => Ok((*meter, Kind::Counter)),
             "volume" => Ok((*meter, Kind::Volume)),
             "flow" => Ok((*meter, Kind::Flow)),
             _ => Err(InputError::new_err(format!("'{kind}' is not a kind of value"))),
@@ -148,11 +160,27 @@ impl Ledger {
         let repeats = match plan.repeats.as_str() {
             "sum" => Repeats::Sum,
             "last" => Repeats::Last,
+            "all" => Repeats::All,
             _ => Repeats::Missing,
         };
+        let absent = match plan.absent.as_str() {
+            "zero" => Absent::Zero,
+            "carried" => Absent::Carried,
+            "held" => Absent::Held,
+            "sampled" => Absent::Sampled,
+            _ => Absent::Gap,
+        };
         let (clock, edges) = (plan.clock.borrow()?, cells(&plan.edges)?);
-        let plan =
-            Plan { clock, edges, step: plan.step, stamps_at_end: plan.stamps == "end", repeats };
+        let plan = Plan {
+            clock,
+            edges,
+            step: plan.step,
+            stamps_at_end: plan.stamps == "end",
+            repeats,
+            absent,
+            absent_is_certain: plan.absent_is_certain,
+            litres: plan.litres,
+        };
         let (volumes, estimated) = (volumes.as_slice_mut()?, estimated.as_slice_mut()?);
         let call = Call {
             label: "Placing readings",

@@ -4,7 +4,8 @@
 mod common;
 
 use aquamotif_core::readings::{
-    Clock, EventKind, Kind, Ledger, Placement, Plan, Repeats, StampCodes, place, slot_sums, survey,
+    Absent, Clock, EventKind, Kind, Ledger, Placement, Plan, Repeats, StampCodes, place, slot_sums,
+    survey,
 };
 use aquamotif_core::{Error, Job, Result};
 use rand::RngExt;
@@ -21,6 +22,7 @@ struct Export {
     zeros: Vec<i32>,
     stamps_at_end: bool,
     repeats: Repeats,
+    absent: Absent,
 }
 
 impl Export {
@@ -36,6 +38,7 @@ impl Export {
             zeros,
             stamps_at_end: false,
             repeats: Repeats::Missing,
+            absent: Absent::Gap,
         }
     }
 
@@ -64,6 +67,9 @@ impl Export {
             step: HOUR,
             stamps_at_end: self.stamps_at_end,
             repeats: self.repeats,
+            absent: self.absent,
+            absent_is_certain: false,
+            litres: None,
         };
         place(&self.ledger, &[(0, kind)], &plan, &Job::serial())
     }
@@ -112,6 +118,28 @@ fn volumes_that_are_no_water_become_gaps() {
         Export::hourly(&[3.0, 65_535.0, 0.0, -2.0, f64::NAN, 4.0]).on_hours(Kind::Volume, 6);
     assert_eq!(volumes(&placed), [3.0, -1.0, 0.0, -1.0, -1.0, 4.0]);
     assert_eq!(event_kinds(&placed), [EventKind::FaultCode, EventKind::Backflow]);
+}
+
+#[test]
+fn an_absent_row_means_what_the_plan_says() {
+    let mut export = Export::at_hours(&[0, 1, 4], &[2.0, 3.0, 6.0]);
+    let cases = [
+        (Absent::Gap, [2, 3, -1, -1, 6]),
+        (Absent::Zero, [2, 3, 0, 0, 6]),
+        (Absent::Carried, [2, 3, 2, 2, 2]),
+        (Absent::Held, [2, 1, 1, 1, 6]),
+    ];
+    for (absent, expected) in cases {
+        export.absent = absent;
+        assert_eq!(
+            volumes(&export.on_hours(Kind::Volume, 5)),
+            expected.map(f64::from),
+            "{absent:?}"
+        );
+    }
+    let held = export.on_hours(Kind::Flow, 5);
+    assert_eq!(volumes(&held), [2, 3, 3, 3, 6].map(|flow| f64::from(3600 * flow)));
+    assert_eq!(held.estimated, [false; 5]);
 }
 
 #[test]
@@ -169,14 +197,17 @@ fn a_register_read_at_any_times_equals_a_sum_by_the_second() {
 #[test]
 fn wild_values_never_make_a_negative_or_infinite_volume() {
     const VALUES: [f64; 8] = [0.0, 0.0, 1.0, 7.0, -3.0, 9999.0, 1e30, f64::NAN];
-    for seed in 0..300 {
+    for seed in 0..3000 {
         let mut rng = common::rng(seed);
         let count = rng.random_range(1..25);
         let hours: Vec<i64> = (0..count).map(|_| rng.random_range(-2..14)).collect();
         let values: Vec<f64> =
             (0..count).map(|_| VALUES[rng.random_range(0..VALUES.len())]).collect();
-        for kind in [Kind::Register, Kind::Volume, Kind::Flow] {
-            let found = Export::at_hours(&hours, &values).on_hours(kind, 12).volumes;
+        let mut export = Export::at_hours(&hours, &values);
+        export.absent = [Absent::Gap, Absent::Zero, Absent::Carried, Absent::Held, Absent::Sampled]
+            [seed as usize % 5];
+        for kind in [Kind::Register, Kind::Counter, Kind::Volume, Kind::Flow] {
+            let found = export.on_hours(kind, 12).volumes;
             assert!(found.iter().all(|v| v.is_nan() || (0.0..f64::MAX).contains(v)), "seed {seed}");
         }
     }

@@ -109,6 +109,15 @@ def seconds_of(keys: Ints) -> Ints:
     return keys // SECOND % (1 << _BITS[-2])
 
 
+def latest_keys(keys: Ints) -> set[int]:
+    """Return the latest of some keys for each order of year, month and day."""
+    if not len(keys):
+        return set()
+    year, a, b, _, seconds, _ = unpack(keys)
+    orders = (year, a, b), (year, b, a), (a, b, year)
+    return {int(keys[np.lexsort((seconds, *reversed(order)))[-1]]) for order in orders}
+
+
 def _exists(year: Ints, month: Ints, day: Ints) -> NDArray[np.bool_]:
     # Century years that are not leap years lie outside the years that are read.
     lengths = np.array([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 0]).take(

@@ -13,6 +13,10 @@ _WORDS = {
     r"|meterid|deviceid|wodomierz|licznik|mittari|matare|счетчик",
     "owner": r"user|customer|consumer|account|household|house|home|property|premises?|connection|site|building"
     r"|client|cliente|kunden?|klant|utente|utenza|abonado|abonne|location|zone|dma|district|post(?:al|code)|zip",
+    "customer": r"customers?|consumers?|accounts?|users?|households?|homes?|houses?|dwelling|flat|apartment|property"
+    r"|premises?|tenant|hotel|clients?|cliente|kunden?\w*|klant\w*|utente|utenza|abonado|abonne|abone",
+    "zone": r"zones?|zona|dmas?|districts?|distretto|distrito|sector|secteur|\w*gebiet|inflows?|inlet|production"
+    r"|pumpage|zulauf",
     "id": r"id|ids|key|no|nr|num|number|numero|nummer|code|codigo|codice|ref|reference|name|identifier|uuid",
     "row": r"row|entry|record|rec|line|seq|sequence|idx|unnamed|pk|objectid|oid",
     "time": r"time|times|date|datetime|timestamp|stamp|ts|t|dt|epoch|unix\w*|day|month|period|datum|zeit\w*"
@@ -62,7 +66,18 @@ _PATTERNS = {topic: re.compile(rf"\b(?:{words})\b") for topic, words in _WORDS.i
 _ID = re.compile(
     rf"(?:(?:{_WORDS['meter']}|{_WORDS['owner']}|{_WORDS['id']}|water|n|de|du|del) ?)+"
 )
-_IN_NAMES_TOO = ("owner", "id", "also_a_name", "remark", "transfer", "gas", "electricity", "heat")
+_IN_NAMES_TOO = (
+    "customer",
+    "zone",
+    "owner",
+    "id",
+    "also_a_name",
+    "remark",
+    "transfer",
+    "gas",
+    "electricity",
+    "heat",
+)
 """The topics whose words may be the whole name of a meter, as "House" is."""
 _GENERAL = re.compile(
     "|".join(pattern.pattern for topic, pattern in _PATTERNS.items() if topic not in _IN_NAMES_TOO)

@@ -312,7 +312,10 @@ def _without_period(stem: str, first_row: str) -> str:
 
 def _with_unit(described: list[Described], options: Options) -> list[Described]:
     unit = source_unit([(one.table.name, one.spec) for one in described], options)
+    is_ranked = options.repeats == "last" and len(described) > 1
     return [
-        one._replace(spec=replace(one.spec, unit=unit, unnamed_unit=options.named_unit))
+        one._replace(
+            spec=replace(one.spec, unit=unit, unnamed_unit=options.named_unit, is_ranked=is_ranked)
+        )
         for one in described
     ]

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from aquamotif._base.gappy import Flags, Floats
-from aquamotif.io.cells.stamps import NO_STAMP, Ints, dates_exist
+from aquamotif.io.cells.stamps import NO_STAMP, Ints, dates_exist, latest_keys
 from aquamotif.io.cells.text import Codes, as_text, bare, distinct_texts, paired
 from aquamotif.io.cells.times import read_keys, zone_of
 from aquamotif.io.describe.headers import Header
@@ -119,6 +119,10 @@ def _records(spec: TableSpec, batch: Batch, observed: Observed) -> Records:
     observed.unreadable = sorted(examples)[:MOST_EXAMPLES]
     observed.n_values = int(np.count_nonzero(values == values))
     observed.zone = zone_of(batch.columns[spec.time.places[0]]) if spec.time else None
+    if spec.is_ranked:
+        # An export of the whole month has empty cells for the days that were still to come.
+        with_values = np.broadcast_to(stamps.codes, values.shape)[~np.isnan(values)]
+        observed.latest = latest_keys(stamps.keys[np.unique(with_values)])
     run_checks(spec, batch, usable, values, observed)
     return Records(meters, stamps, values, _flags(spec, batch))
 

@@ -24,6 +24,13 @@ _RULES = (
     "Pacific/Auckland", "America/Santiago", "Asia/Jerusalem", "America/Sao_Paulo",
 )  # fmt: skip
 """One zone for each common rule of when the clocks change."""
+_RARE = 0.01
+"""An hour shows a clock change only if no more than this share of the days are as odd then."""
+_CROWDED = 1.25
+_DOUBLED = 1.75
+"""Times the rows of the hours beside it, when some meters show the repeated hour and when nearly all do."""
+_FAR = 3
+"""An empty hour must be so many times as far from the usual as one day in ten is."""
 _OFFSETS = ("America/Chicago", "America/Denver", "America/Los_Angeles", "Australia/Adelaide")
 
 
@@ -194,6 +201,16 @@ def _zone_of_offsets(times: Ints, offsets: Ints) -> Any:
     return datetime.UTC
 
 
+def _are_oddly_empty(shares: NDArray[Any], hours: Ints) -> NDArray[np.bool_]:
+    """Return which shares of the neighbours' rows are far below the others at their hour of the day."""
+    by_hour = pd.Series(shares).groupby(hours)
+    middle = by_hour.quantile(0.5, "higher")[hours].to_numpy()
+    low = by_hour.quantile(0.1, "higher")[hours].to_numpy()
+    n_as_low = by_hour.rank(method="max") - 1
+    is_rare = n_as_low <= _RARE * by_hour.transform("size") + 1
+    return is_rare.to_numpy() & (shares < middle - _FAR * (middle - low))
+
+
 def _zone_of_changes(wall: Ints, counts: NDArray[Any]) -> Any:
     """Return a zone whose skipped hours are empty in the data and whose repeated hours are doubled."""
     if not len(wall):
@@ -206,19 +223,28 @@ def _zone_of_changes(wall: Ints, counts: NDArray[Any]) -> Any:
         inner[busy] / lower[busy],
         inner[busy] / np.maximum(per_hour[:-2], per_hour[2:])[busy],
     )
-    if not ((empty <= 0.75) | (doubled >= 1.25)).any():
+    if not ((empty <= 0.75) | (doubled >= _CROWDED)).any():
         return None
     # The changes all fall in the small hours or at midnight, from Friday to Sunday.
     hours = first + 1 + busy
     likely = ((hours + 1) % 24 <= 4) & ((hours // 24 + 3) % 7 >= 4)
+    # Where rows without use are left out, many a night hour is empty, and some are crowded.
+    empty = np.where(_are_oddly_empty(empty, hours % 24), empty, 1)
+    if np.count_nonzero(doubled >= _CROWDED) > _RARE * len(doubled) / 24 + 2:
+        fullest = pd.Series(inner[busy]).groupby(hours % 24).quantile(1 - _RARE, "lower")
+        usual = fullest[hours % 24].to_numpy()
+        # A handful of rows comes together by chance, and as many again as the fullest hour's do not.
+        doubled[
+            (inner[busy] < _DOUBLED * usual) | (doubled < _DOUBLED) | (usual > 2 * lower[busy])
+        ] = 1
     stamps, empty, doubled = from_seconds(hours[likely] * 3600), empty[likely], doubled[likely]
     best, most = None, 0.0
     for zone in map(zoneinfo.ZoneInfo, _RULES):
         skipped = pd.isna(stamps.tz_localize(zone, np.ones(len(stamps), bool), "NaT"))
         repeated = pd.isna(stamps.tz_localize(zone, "NaT", "shift_forward"))
-        signs = np.concatenate([empty[skipped] <= 0.75, doubled[repeated] >= 1.25])
+        signs = np.concatenate([empty[skipped] <= 0.75, doubled[repeated] >= _CROWDED])
         # One hour that a lone meter missed is weak evidence; many meters, or a doubled hour, are not.
-        sure = (doubled[repeated] >= 1.75).any() or ((empty == 0) & (lower[busy][likely] >= 3))[
+        sure = (doubled[repeated] >= _DOUBLED).any() or ((empty == 0) & (lower[busy][likely] >= 3))[
             skipped
         ].any()
         score = signs.sum() + 2.0 * sure

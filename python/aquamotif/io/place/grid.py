@@ -18,24 +18,48 @@ _USUAL = [
 ]
 
 
-def _is_steady(survey: pd.DataFrame) -> pd.Series:
-    """Return which meters show a step of their own. A few scattered readings do not."""
-    return (2 * survey["n_steps"] >= survey["n_readings"]) & (survey["n_steps"] >= 3)
+_HOUR = 3600
+_LEAST_STEPS = 48
+"""With fewer, a meter that is read more often than the rest has no series worth a finer grid."""
+_LEAST_SHARE_OF_ROWS = 0.02
+_MOST_CELLS_A_ROW = 30
+"""Hours among days stay below this. Past it, a large grid would be nearly all estimates."""
+_SMALL_GRID = 20_000_000
+_FAR_LONGER = 12
+"""Steps that are so many times the source's are the meter's own, however few or uneven."""
+
+
+def usual_interval(step: int, is_exact: bool) -> Interval:
+    """Round some seconds to a usual step, unless they are exactly another that fits the days."""
+    nearest = min(_USUAL, key=lambda usual: abs(np.log(periods.seconds(usual) / step)))
+    fits = step % 60 == 0 and (86_400 % step == 0 or step % 86_400 == 0)
+    if is_exact and fits and abs(periods.seconds(nearest) / step - 1) > 0.11:
+        return pd.Timedelta(seconds=step)
+    return nearest
 
 
 def source_interval(survey: pd.DataFrame) -> Interval | None:
-    """Return the step that four in five meters keep or better, rounded to a usual one."""
+    """Return the step that four in five meters keep or better, or a finer one that some keep."""
     stepped = survey[survey["step"] > 0]
     if stepped.empty:
         return None
-    telling = stepped[_is_steady(stepped)]
-    meters = (stepped if telling.empty else telling).sort_values("step")
-    step = int(meters["step"].iloc[int(np.ceil(0.8 * (len(meters) - 1)))])
-    nearest = min(_USUAL, key=lambda usual: abs(np.log(periods.seconds(usual) / step)))
-    exact = not telling.empty and step % 60 == 0 and (86_400 % step == 0 or step % 86_400 == 0)
-    if exact and abs(periods.seconds(nearest) / step - 1) > 0.11:
-        return pd.Timedelta(seconds=step)
-    return nearest
+    steady = stepped[stepped["is_steady"]]
+    steps = np.sort((stepped if steady.empty else steady)["step"])
+    step = int(steps[int(np.ceil(0.8 * (len(steps) - 1)))])
+    return usual_interval(_finer_step(stepped, step), is_exact=not steady.empty)
+
+
+def _finer_step(survey: pd.DataFrame, step: int) -> int:
+    """Return the finest step, down to an hour, that enough rows keep and that the memory allows."""
+    n_rows = survey["n_readings"].sum()
+    is_telling = survey["is_steady"] & (survey["n_steps"] >= _LEAST_STEPS)
+    own = survey["finest_step"].clip(lower=_HOUR)
+    finer = survey["n_readings"][is_telling & (2 * own <= step)].groupby(own).sum().cumsum()
+    seconds = survey["last"].max() - survey["first"].min()
+    n_cells = len(survey) * seconds / finer.index.to_numpy()
+    is_affordable = n_cells <= max(_SMALL_GRID, _MOST_CELLS_A_ROW * n_rows)
+    enough = finer[(finer >= _LEAST_SHARE_OF_ROWS * n_rows) & is_affordable]
+    return step if enough.empty else int(enough.index[0])
 
 
 def stamps_end(
@@ -72,16 +96,19 @@ def find_edges(
     survey: pd.DataFrame,
     kinds: pd.Series,
     clock: Clock,
-    own: Interval,
+    step: int,
     interval: Interval,
     at_end: bool,
     name: str,
 ) -> pd.DatetimeIndex:
-    """Return the edges of a grid of `interval` that holds all readings, which come every `own`."""
+    """Return the edges of a grid of `interval` that holds all readings, which come every `step`."""
     read = survey["n_readings"] > 0
     starts, ends = survey["first"][read].to_numpy().copy(), survey["last"][read].to_numpy().copy()
-    spans, step = (kinds[read] != "register").to_numpy(), periods.seconds(own)
-    steps = np.where(_is_steady(survey)[read], survey["step"][read], step)[spans]
+    spans = (kinds[read] != "register").to_numpy()
+    is_own = survey["is_steady"] | (survey["step"] >= _FAR_LONGER * max(step, _HOUR))
+    steps = (
+        survey["first_step" if at_end else "last_step"].where(is_own, step)[read].to_numpy()[spans]
+    )
     # A day's volume belongs to its date, whatever its hour.
     dated = (step >= 86_400) & (periods.seconds(interval) >= step) & (2 * steps <= 3 * step)
     lengths = np.where(dated, step // 2 if at_end and step >= 28 * 86_400 else 1, steps)
@@ -103,7 +130,7 @@ def find_edges(
             Option("interval"),
         )
     weekday = 0
-    if own == interval == periods.WEEK:
+    if interval == periods.WEEK and step == periods.seconds(interval):
         weekday = int(
             periods.from_seconds(survey["last"][read].to_numpy(), clock.zone)
             .day_of_week.to_series()

@@ -1,14 +1,11 @@
-"""Telling registers from interval volumes and flows, and zones from customers."""
+"""Telling registers from interval volumes and flows."""
 
 import numpy as np
 import pandas as pd
 
 from aquamotif._base.errors import InputError, Option
-from aquamotif.data import units
 from aquamotif.data.units import Unit
 
-ZONE_LITRES_PER_HOUR = 1800
-"""A source whose median meter passes this much, some hundred homes' worth, holds zones."""
 _MOST_FALLS_IF_NAMED = 0.3
 """Volumes fall in about half of their changes, and a register only at faults."""
 _MOST_FALLS_IF_HIGH = 0.25
@@ -28,10 +25,53 @@ def decide_kinds(survey: pd.DataFrame, hints: pd.Series, unit: Unit | None, name
         return pd.Series("flow", survey.index)
     kinds = pd.Series("volume", survey.index)
     for hint, meters in survey.groupby(hints.fillna("").to_numpy()):
-        kinds[meters.index] = _decide(meters, str(hint), unit, name)
-    # A register is unmistakable once it is long enough, whatever stands beside it.
-    is_long = survey["rises"] >= 2 * _MANY_CHANGES
-    kinds[is_long & (survey["falls"] <= _HARDLY_ANY_FALLS * survey["rises"])] = "register"
+        kinds[meters.index] = _decide_each(meters, str(hint), unit, name)
+    return with_counters(kinds, survey, "volume")
+
+
+def with_counters(kinds: pd.Series, survey: pd.DataFrame, *others: str) -> pd.Series:
+    """Mark as counters the registers that begin again by the calendar, and any of `others` that do.
+
+    Where most of the meters that move show it, it holds for the quiet ones too.
+    """
+    restarts = survey["n_restarts"] > 0
+    if 2 * restarts.sum() > (survey["falls"] > 0).sum():
+        restarts |= ~_are_plainly_volumes(survey) & ~_are_plainly_registers(survey)
+    return kinds.mask(restarts & kinds.isin(["register", *others]), "counter")
+
+
+def _are_plainly_registers(meters: pd.DataFrame) -> pd.Series:
+    is_long = meters["rises"] >= 2 * _MANY_CHANGES
+    return is_long & (meters["falls"] <= _HARDLY_ANY_FALLS * meters["rises"])
+
+
+def _are_plainly_volumes(meters: pd.DataFrame) -> pd.Series:
+    n_changes = meters["rises"] + meters["falls"]
+    is_low = meters["level"] <= _HIGH * meters["rise"]
+    return (
+        (n_changes >= _MANY_CHANGES) & (meters["falls"] > _MOST_FALLS_IF_NAMED * n_changes) & is_low
+    )
+
+
+def _decide_each(meters: pd.DataFrame, hint: str, unit: Unit | None, name: str) -> pd.Series:
+    """Judge the meters together, but for those that are plainly of the other kind."""
+    kinds = pd.Series(_decide(meters, hint, unit, name), meters.index)
+    volumes = _are_plainly_volumes(meters)
+    is_high = meters["level"] > _HIGH * np.maximum(
+        meters["rise"], meters.loc[volumes, "rise"].max()
+    )
+    only_rises = meters["falls"] <= _HARDLY_ANY_FALLS * meters["rises"]
+    registers = _are_plainly_registers(meters) | (
+        only_rises & is_high & (meters["rises"] >= _SOME_CHANGES)
+    )
+    kinds[registers] = "register"
+    if registers.any() and volumes.any():
+        # Beside both kinds, an idle meter that stands far above all volumes is a register.
+        is_far_above = (
+            meters["level"] > _HIGH * meters.loc[volumes, ["level", "rise"]].max(axis=1).median()
+        )
+        is_like_one = only_rises & (is_far_above | (meters["rises"] >= _FEW_CHANGES))
+        kinds[:] = np.where(registers | is_like_one | (is_high & ~volumes), "register", "volume")
     return kinds
 
 
@@ -54,7 +94,10 @@ def _decide(meters: pd.DataFrame, hint: str, unit: Unit | None, name: str) -> st
         is_register = falling <= _MOST_FALLS_IF_HIGH
     else:
         has_a_fault_or_two = falling <= _MOST_FALLS and moving["falls"].median() <= 2
-        is_register = only_rises or has_a_fault_or_two
+        # A dial with few digits wraps again and again. Its rises vary, unlike those of a ramp.
+        varies = (moving["least_rise"] < 0.99 * moving["rise"]).median() > 0.5
+        wraps = falling <= _MOST_FALLS and usual_changes >= _MANY_CHANGES and varies
+        is_register = only_rises or has_a_fault_or_two or wraps
         is_doubtful = is_register and n_changes.sum() < _FEW_CHANGES
     if is_doubtful:
         raise InputError(
@@ -76,10 +119,3 @@ def _not_register(hint: str, unit: Unit | None, name: str) -> str:
             " if each is the volume of its interval",
         )
     return "volume"
-
-
-def decide_role(mean_per_hour: pd.Series, unit: str | None) -> str:
-    """Return "zone" or "customer". A leaking home never stops either, so continuity is no sign."""
-    litres, known = units.litres_in(unit), mean_per_hour.dropna()
-    is_zone = litres and len(known) and np.median(known) * litres >= ZONE_LITRES_PER_HOUR
-    return "zone" if is_zone else "customer"

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from aquamotif import _core
 from aquamotif._base.alignment import KeptAligned
 from aquamotif._base.errors import InputError, Option
-from aquamotif.data import countries, periods, wording
+from aquamotif._base.gappy import Flags
+from aquamotif.data import countries, periods, units, wording
 from aquamotif.data.notes import Note, notes_table
 from aquamotif.data.periods import Interval
 from aquamotif.data.readings import Readings
@@ -22,9 +23,9 @@ from aquamotif.io.observed import HANDFUL
 from aquamotif.io.options import Options
 from aquamotif.io.parse.batches import is_total
 from aquamotif.io.parse.scan import Codebook
-from aquamotif.io.place import grid
-from aquamotif.io.place.clock import Clock, on_local_clock, read_clock
-from aquamotif.io.place.kinds import decide_kinds
+from aquamotif.io.place import absent, grid
+from aquamotif.io.place.clock import SET_ASIDE, Clock, on_local_clock, read_clock
+from aquamotif.io.place.kinds import decide_kinds, with_counters
 from aquamotif.io.spec import Form, TableSpec
 
 _EVENTS = {
@@ -35,6 +36,10 @@ _EVENTS = {
     "offline": "the register showed 0 while offline; {readings} set aside",
     "rollover": "the register passed its highest number and began again",
     "swap": "the register moved by {amount} for good, as when a meter is replaced; left missing",
+    "frozen": "the register stood still and then rose by {amount}, which is shared out over that time",
+    "correction": "{amount} were booked and taken back; the two rows share what is left",
+    "catch_up": "after absent rows one holds {amount}, which is shared out over that time",
+    "slower": "it is read every {step}; each volume is shared out over that time",
     "fault_code": "{amount} is a logger's code for a fault; {readings} set aside",
     "fixed_clock": "this meter's clock ignores summer time",
 }
@@ -45,9 +50,11 @@ _EXACT = 1e-6
 _LEAST_TOTAL = 500
 """Smaller whole numbers add up by chance too often."""
 _REPEATS = {"missing": "are left missing", "sum": "are added up", "last": "gave way to the last"}
+_HOUR = 3600
+_DAY = 86_400
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan(KeptAligned):
     clock: Clock
     edges: NDArray[np.int64]
@@ -56,9 +63,19 @@ class Plan(KeptAligned):
     step: int
     stamps: str
     repeats: str
+    absent: str
+    absent_is_certain: bool
+    """Whether the user said so. Otherwise a long gap is judged by the rows beside it."""
+    outages: Flags | None
+    """The intervals in which an absent row is a gap, though it is a zero in all others."""
     source_unit: Unit | None
     meters: pd.DataFrame
-    """By id: each meter's code in the records, its kind, and its number of readings."""
+    """By id: each meter's `code` in the records, `kind`, `n_readings` and share of time `idle`."""
+
+    @property
+    def litres(self) -> float | None:
+        """The litres in one unit of the values. Either gallon is near enough."""
+        return units.litres_about(self.source_unit.amount) if self.source_unit else None
 
     def place(self, ledger: _core.Ledger, meters: pd.DataFrame, n_jobs: int | None) -> Readings:
         """Return the readings of some rows of `meters`, with the notes on them."""
@@ -73,6 +90,8 @@ class Plan(KeptAligned):
         )
         if seconds > 1:
             volumes /= seconds
+        if self.outages is not None:
+            volumes[(volumes == 0) & self.outages] = np.nan
         starts, ends = (
             periods.from_seconds(np.array([e[at] for e in events]), self.clock.zone)
             for at in (2, 3)
@@ -88,13 +107,18 @@ class Plan(KeptAligned):
                 count=f"{count:,}",
                 readings=wording.plural(count, "reading"),
                 amount=size,
-                repeats=_REPEATS[self.repeats],
+                repeats=_REPEATS.get(self.repeats),
+                step=_step_in_words((end - start) / count) if kind == "slower" else None,
             )
             notes.append(Note(kind, text, meters.index[row], start, end, count, amount))
         frame = pd.DataFrame(volumes, meters.index, self.times, copy=False)
         return Readings(
             frame, estimated, unit=unit, interval=self.interval, notes=notes_table(notes)
         )
+
+
+def _step_in_words(step: pd.Timedelta) -> str:
+    return periods.in_words(grid.usual_interval(int(step.total_seconds()), is_exact=True))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +141,12 @@ Surveyor = Callable[[NDArray[np.int64], Clock], dict[str, NDArray[Any]]]
 """Gives the columns of the core's survey for the meters with some codes."""
 
 
+def stated_order(options: Options, specs: list[TableSpec]) -> bool | None:
+    """Return whether the user, or else a header, says that the day comes first."""
+    orders = [options.dayfirst, *(spec.dayfirst for spec in specs)]
+    return next((order for order in orders if order is not None), None)
+
+
 def _clock(source: Scanned) -> Clock:
     options = source.options
     keys, until = source.book.stamps.stamps()
@@ -124,8 +154,7 @@ def _clock(source: Scanned) -> Clock:
         if options.where:
             raise InputError(f"{source.name} holds no readings that ", Option("where"), " keeps")
         raise InputError(f"{source.name} holds no readings")
-    orders = [options.dayfirst, *(spec.dayfirst for spec in source.specs)]
-    dayfirst = next((order for order in orders if order is not None), None)
+    dayfirst = stated_order(options, source.specs)
     counts = np.pad(source.counts, (0, len(keys) - len(source.counts))).astype(np.int64)
     clock = read_clock(
         keys, until, counts, options.zone or source.zone, dayfirst, source.name, source.notes
@@ -162,62 +191,174 @@ def _without_totals(survey: pd.DataFrame, source: Scanned) -> pd.DataFrame:
 
 def make_plan(source: Scanned, surveyor: Surveyor) -> Plan:
     """Decide the clock, the kinds and the grid, and add what was decided to the source's notes."""
-    name, options, book = source.name, source.options, source.book
-    unit = source.specs[0].unit
+    options = source.options
     clock = _clock(source)
-    ids = _meter_ids(source)
-    codes = np.array([book.meters[meter] for meter in ids], np.int64)
-    survey = pd.DataFrame(surveyor(codes, clock), ids)
-    _check(survey, options.repeats, name)
-    survey = _without_totals(survey, source)
-    ids = survey.index
-    codes = np.array([book.meters[meter] for meter in ids], np.int64)
 
+    def survey_of(ids: pd.Index) -> pd.DataFrame:
+        codes = np.array([source.book.meters[meter] for meter in ids], np.int64)
+        return pd.DataFrame(surveyor(codes, clock), ids).assign(code=codes)
+
+    survey = survey_of(_meter_ids(source))
+    _check(survey, options.repeats, source.name)
+    survey = _without_totals(survey, source)
     wanted = None if options.interval is None else periods.as_interval(options.interval)
     own = grid.source_interval(survey) or wanted
     if own is None:
         raise InputError(
-            f"{name} has one time for each meter, which shows no interval; pass ",
+            f"{source.name} has one time for each meter, which shows no interval; pass ",
             Option("interval"),
         )
-    interval, step = wanted or own, periods.seconds(own)
-    kinds = (
-        pd.Series(options.kind, ids)
-        if options.kind
-        else decide_kinds(survey, pd.Series(book.kinds)[ids], unit, name)
+    kinds = _kinds(survey, source)
+    main_kind = str(survey["n_readings"].groupby(kinds).sum().idxmax())
+    if (rounding := grid.rounding(source.book.phases, periods.seconds(own)))[0]:
+        clock = replace(clock, rounding=rounding)
+        survey = survey_of(survey.index)
+
+    counts = np.pad(source.counts, (0, len(clock.times) - len(source.counts))).astype(np.int64)
+    is_used = (clock.times != SET_ASIDE) & (counts > 0)
+    rows = absent.Rows(survey[kinds == main_kind], clock.times[is_used], counts[is_used])
+    meaning = _meaning_of_absent(rows, main_kind, source)
+    own, step = _own_step(own, rows, main_kind, meaning)
+    interval = wanted or own
+    is_log = meaning == "zero" and step < min(periods.seconds(own), _HOUR)
+    stamps = _stamps(survey, kinds, clock, step, rows, meaning, source)
+    edges = grid.find_edges(survey, kinds, clock, step, interval, stamps == "end", source.name)
+
+    unit = source.specs[0].unit
+    source.notes.extend(_decisions(kinds, unit, interval, stamps, clock))
+    if meaning is not None and (main_kind in ("volume", "flow") or meaning != "gap"):
+        source.notes.append(Note("absent", absent.WORDS[meaning]))
+    are_zeros_guessed = meaning == "zero" and options.absent is None
+    return Plan(
+        clock=clock,
+        edges=periods.to_seconds(edges),
+        times=edges[:-1],
+        interval=interval,
+        step=step,
+        stamps=stamps,
+        repeats=_repeats_of_log(step)
+        if is_log and main_kind == "volume" and options.repeats == "missing"
+        else options.repeats,
+        absent=meaning or "gap",
+        absent_is_certain=options.absent is not None,
+        outages=absent.outages(rows, edges) if are_zeros_guessed else None,
+        source_unit=unit,
+        meters=survey[["code", "n_readings"]].assign(
+            kind=kinds, idle=_idle_shares(survey, meaning)
+        ),
     )
-    if options.kind in ("register", "volume") and unit and unit.seconds:
+
+
+def _kinds(survey: pd.DataFrame, source: Scanned) -> pd.Series:
+    kind, unit = source.options.kind, source.specs[0].unit
+    is_flow = unit is not None and unit.seconds is not None
+    if kind is None:
+        return decide_kinds(survey, pd.Series(source.book.kinds)[survey.index], unit, source.name)
+    if kind != "flow" and is_flow:
         raise InputError(
-            f"{name}: {unit} is a flow, and no {options.kind}; leave out ", Option("kind")
+            f"{source.name}: '{unit}' is a flow, so it cannot be a {kind}; leave out ",
+            Option("kind"),
         )
-    if options.kind == "flow" and not (unit and unit.seconds):
+    if kind == "flow" and not is_flow:
         raise InputError(
-            f"{name}: a flow needs a unit such as ",
+            f"{source.name}: a flow needs a unit such as ",
             Option("unit", "L/s"),
             " or ",
             Option("unit", "m3/h"),
         )
+    return with_counters(pd.Series(kind, survey.index), survey)
+
+
+def _meaning_of_absent(rows: absent.Rows, kind: str, source: Scanned) -> str | None:
+    given = source.options.absent
+    if given == "sampled" and kind != "flow":
+        raise InputError(
+            f"{source.name}: only a flow is sampled; pass one as in ",
+            Option("unit", "L/s"),
+            ", or another ",
+            Option("absent"),
+        )
+    if given == "carried" and kind == "flow":
+        raise InputError(f"{source.name}: a flow carries no water; pass another ", Option("absent"))
+    return given or absent.decide_absent(rows, kind, source.name)
+
+
+def _own_step(
+    usual: Interval, rows: absent.Rows, kind: str, meaning: str | None
+) -> tuple[Interval, int]:
+    """Return the grid that suits a source, and the seconds that one of its rows stands for."""
+    if rows.gappy.empty:
+        return usual, periods.seconds(usual)
+    if meaning == "zero" and not rows.are_steady:
+        step = absent.step_of_zeros(rows)
+        return periods.HOUR if rows.are_instants else grid.usual_interval(step, is_exact=True), step
+    is_by_the_clock = rows.are_steady and meaning != "sampled"
+    if kind == "flow" and meaning == "held" and not (is_by_the_clock and rows.step <= _HOUR):
+        return (periods.HOUR, _HOUR) if rows.step < _DAY else (periods.DAY, _DAY)
+    # Rows at uneven times would leave most intervals of a finer grid to be estimated.
+    if not is_by_the_clock and (meaning == "sampled" or rows.are_instants) and rows.step < _HOUR:
+        return periods.HOUR, rows.step
+    return usual, periods.seconds(usual)
+
+
+def _repeats_of_log(step: int) -> str:
+    """Draws share a stamp, and where that is only to the minute, so do equal pulses."""
+    return "all" if step >= 60 else "sum"
+
+
+def _stamps(
+    survey: pd.DataFrame,
+    kinds: pd.Series,
+    clock: Clock,
+    step: int,
+    rows: absent.Rows,
+    meaning: str | None,
+    source: Scanned,
+) -> str:
+    """Return which end of its interval a stamp marks."""
+    options, book = source.options, source.book
+    if clock.durations.any():
+        return "start"
+    if options.stamps:
+        return options.stamps
+    if (kinds == "counter").any():
+        return _stamps_of_counters(survey[survey["n_restarts"] > 0], clock, step)
+    # A bill's read date closes the period that it is for.
+    is_monthly = step >= 28 * _DAY
+    if any(spec.says_end or (spec.says_read and is_monthly) for spec in source.specs):
+        return "end"
+    if (
+        meaning == "carried"
+        and not rows.gappy.empty
+        and not rows.are_steady
+        and rows.lattice < rows.step
+    ):
+        return "end"
     first = book.stamps.stamps()[0][clock.times == survey["first"][survey["n_readings"] > 0].min()]
     was_moved = options.zone is not None or options.country is not None
     from_midnight = was_moved and bool((seconds_of(first) == 0).any())
-    # A bill's read date closes the period that it is for.
-    is_monthly = step >= 28 * 86_400
-    says_end = any(spec.says_end or (spec.says_read and is_monthly) for spec in source.specs)
-    says_end = says_end or grid.stamps_end(survey, clock, book.phases, step, from_midnight)
-    stamps = (
-        "start" if clock.durations.any() else options.stamps or ("end" if says_end else "start")
+    # Without its zeros, a source begins and ends at any time.
+    has_all_rows = meaning not in ("zero", "sampled")
+    return (
+        "end"
+        if grid.stamps_end(survey, clock, book.phases, step, from_midnight or not has_all_rows)
+        else "start"
     )
-    if (rounding := grid.rounding(book.phases, step))[0]:
-        clock = replace(clock, rounding=rounding)
-        survey = pd.DataFrame(surveyor(codes, clock), ids)
-    edges = grid.find_edges(survey, kinds, clock, own, interval, stamps == "end", name)
 
-    source.notes.extend(_decisions(kinds, unit, interval, stamps, clock))
-    return Plan(
-        clock, periods.to_seconds(edges), edges[:-1], interval, step, stamps, options.repeats,
-        unit,
-        pd.DataFrame({"code": codes, "kind": kinds, "n_readings": survey["n_readings"]}),
-    )  # fmt: skip
+
+def _stamps_of_counters(counters: pd.DataFrame, clock: Clock, step: int) -> str:
+    """A count that has water at the very start of its period includes the interval after its stamp."""
+    has_water = counters["n_to_zero"].sum() < counters["n_restarts"].sum()
+    after_restarts = periods.from_seconds(counters["restart_time"].to_numpy(), clock.zone)
+    at_midnight = periods.seconds_into_week(after_restarts) % _DAY == 0
+    return "start" if has_water and (step >= _DAY or at_midnight.mean() > 0.5) else "end"
+
+
+def _idle_shares(survey: pd.DataFrame, meaning: str | None) -> pd.Series:
+    shares = survey["n_zeros"] / survey["n_readings"]
+    if meaning != "zero":
+        return shares
+    return shares + survey["absent_seconds"] / (survey["last"] - survey["first"]).clip(lower=1)
 
 
 def _check(survey: pd.DataFrame, repeats: str, name: str) -> None:
@@ -241,7 +382,12 @@ def _check(survey: pd.DataFrame, repeats: str, name: str) -> None:
 def _decisions(
     kinds: pd.Series, unit: object, interval: Interval, stamps: str, clock: Clock
 ) -> list[Note]:
-    words = {"register": "register readings", "volume": "interval volumes", "flow": "flow rates"}
+    words = {
+        "counter": "counts that begin again",
+        "register": "register readings",
+        "volume": "interval volumes",
+        "flow": "flow rates",
+    }
     found = " and ".join(words[kind] for kind in kinds.unique())
     notes = [
         Note(

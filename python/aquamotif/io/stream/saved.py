@@ -1,12 +1,13 @@
 """A summary as one Parquet file: a row for each meter, and all else as JSON in its metadata."""
 
 import ast
+import json
 import re
 from collections.abc import Collection
-from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,7 +15,9 @@ import pyarrow.parquet as pq
 from aquamotif._base import files, storage
 from aquamotif._base.checks import listed
 from aquamotif._base.errors import InputError
+from aquamotif._base.gappy import Floats
 from aquamotif.data import periods
+from aquamotif.data.notes import Note, join_notes, notes_table
 from aquamotif.data.steps import key_of
 from aquamotif.data.totals import Tally
 from aquamotif.io.options import Options
@@ -22,9 +25,19 @@ from aquamotif.io.sources.files import SUMMARY_KEY
 from aquamotif.io.sources.table import reading
 
 FORMAT = SUMMARY_KEY.decode()
-VERSION = 2
+VERSION = 3
 WITNESS = "witness"
 """The key of the table by which a change of the source is noticed."""
+_THRESHOLDS_OF_FORMAT_2 = {
+    "burst_factor": 2.5,
+    "burst_rate": None,
+    "drop_days": 28,
+    "drop_share": 0.5,
+    "leak_hours": 24,
+    "leak_rate": 0,
+    "no_data_days": 3,
+    "no_flow_days": 30,
+}
 
 
 class Contents(NamedTuple):
@@ -83,8 +96,7 @@ def write(path: files.PathLike, contents: Contents) -> Path:
         "dense": {key: table.columns for key, table in dense.items()},
         "others": {key: table for key, table in tables.items() if key not in dense},
         "sums": {
-            key: astuple(value) if isinstance(value, Tally) else value
-            for key, value in sums.items()
+            key: vars(value) if isinstance(value, Tally) else value for key, value in sums.items()
         },
     }
     table = pa.table(columns, metadata={FORMAT: storage.dumps(FORMAT, VERSION, content)})
@@ -119,9 +131,59 @@ def read(path: Path) -> Contents:
         numbers = {at: next(columns).to_numpy() for at in range(len(labels))}
         results[key] = pd.DataFrame(numbers, meters).set_axis(labels, axis=1)
     for key, value in content["sums"].items():
-        results[key] = Tally(*value) if isinstance(value, tuple) else value
+        results[key] = Tally(**value) if isinstance(value, dict) else value
     contents = Contents(meters, results, content["about"])
-    return _from_format_1(contents) if version == 1 else contents
+    if version == 1:
+        contents = _from_format_1(contents)
+    return _from_format_2(contents) if version <= 2 else contents
+
+
+def _from_format_2(old: Contents) -> Contents:
+    """Format 2 counted meters outside their time in service, and keyed alerts by every threshold."""
+    results = {}
+    for key, result in old.results.items():
+        name, brace, settings = key.partition("{")
+        if name == "tally_all":
+            results["tally"] = _tally_from_format_2(*result)
+        elif name == "find_alerts":
+            thresholds = json.loads(brace + settings)["thresholds"]
+            changes = {
+                name: value
+                for name, value in thresholds.items()
+                if value != _THRESHOLDS_OF_FORMAT_2[name]
+            }
+            results[key_of("alerts", changes)] = result
+        else:
+            results[key] = result
+    note = Note(
+        "saved",
+        "an earlier release saved this summary, and looked for no stuck values; summarise the source again for those",
+    )
+    notes = join_notes([old.about["notes"], notes_table([note])])
+    return Contents(old.meters, results, old.about | {"notes": notes})
+
+
+def _tally_from_format_2(
+    volume: Floats,
+    guessed: Floats,
+    n_terms: Floats,
+    n_reported: Floats,
+    n_guessed: Floats,
+    outside: Floats,
+    n_outside: Floats,
+) -> Tally:
+    in_service = np.maximum(volume - outside, 0)
+    return Tally(
+        volume=in_service,
+        guessed_volume=np.maximum(guessed - outside, 0),
+        shape=in_service,
+        flat_volume=np.zeros_like(volume),
+        n_terms=n_terms - n_outside,
+        n_reported=n_reported,
+        n_guessed=n_guessed - n_outside,
+        outside_volume=outside,
+        n_outside=n_outside,
+    )
 
 
 def _from_format_1(old: Contents) -> Contents:

@@ -211,7 +211,7 @@ def summarize_source(
         witness=summary._results.pop(CHECKSUMS.key),
         blocks=blocks,
     )
-    conclude(summary, blocks.scanned, source)
+    conclude(summary, plan, blocks.scanned, source)
     return summary
 
 

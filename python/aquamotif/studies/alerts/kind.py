@@ -71,11 +71,14 @@ class AlertKind:
     notices: Callable[[Evidence], Iterable[Notice]] | None = None
     method: Callable[[Thresholds, MeterData], str] | None = None
     """The report's sentence on how it is found."""
+    unchecked: Callable[[Thresholds, MeterData], str | None] | None = None
+    """A sentence on the meters in which it could not be looked for, if there are any."""
     for_zones: bool = True
+    for_energy: bool = True
     shows_in_volumes: bool = True
     """Whether it is drawn, and is worth a visit even when it is over."""
-    explains: str | None = None
-    """A kind whose alert is dropped where one of this kind lasts for most of it."""
+    explains: tuple[str, ...] = ()
+    """The kinds whose alerts are dropped where one of this kind lasts for most of it."""
 
 
 def length_of(alert: Any) -> str:

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 from aquamotif._base.checks import check_number
 from aquamotif._base.errors import InputError
-from aquamotif.studies.alerts import losses, notices, stoppages
+from aquamotif.studies.alerts import bursts, leaks, notices, stoppages, stuck
 from aquamotif.studies.alerts.kind import Thresholds
 
 KINDS = (
-    losses.BURST,
-    losses.LEAK,
+    bursts.BURST,
+    leaks.LEAK,
+    stuck.STUCK,
     stoppages.NO_FLOW,
     stoppages.DROP,
     stoppages.NO_DATA,

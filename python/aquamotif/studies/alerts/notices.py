@@ -15,6 +15,7 @@ _REGISTER_FAULTS = {
     "swap": "a swap",
     "rollover": "a rollover",
     "glitch": "a glitch",
+    "frozen": "a time in which it stood still and then caught up",
     "offline": "zeros while offline",
 }
 

@@ -8,6 +8,7 @@ from aquamotif.data import wording
 from aquamotif.data.readings import MeterData
 from aquamotif.studies.alerts.kind import Urgency
 from aquamotif.studies.alerts.kinds import KINDS, default_thresholds
+from aquamotif.studies.alerts.study import kinds_for
 from aquamotif.studies.declaration import Context
 
 _MOST_METERS = 6
@@ -18,12 +19,9 @@ _MOST_IN_SUMMARY = 20
 
 def make_section(table: pd.DataFrame, context: Context) -> Section:
     readings = context.chosen
-    finding = _finding(table, readings.unit)
+    finding = " ".join([_finding(table, readings.unit), *table.attrs["unchecked"]])
     blocks: list[Block] = [
-        Text(
-            f"{finding} Water that is still being lost comes first, then meters that are "
-            "still wrong, then what is past."
-        ),
+        Text(f"{finding} What is still going on comes first, and losses before faults."),
         *_pictures(table, readings),
     ]
     if len(table):
@@ -34,7 +32,9 @@ def make_section(table: pd.DataFrame, context: Context) -> Section:
         blocks=blocks,
         findings=[finding],
         opening=_to_visit(table, readings.unit),
-        method=" ".join(kind.method(thresholds, readings) for kind in KINDS if kind.method),
+        method=" ".join(
+            kind.method(thresholds, readings) for kind in kinds_for(readings) if kind.method
+        ),
         tables={"alerts.csv": table},
         by_meter=kinds.to_frame("alerts"),
         summary={
@@ -62,7 +62,7 @@ def _to_visit(table: pd.DataFrame, unit: str | None) -> list[Block]:
 
 def _finding(table: pd.DataFrame, unit: str | None) -> str:
     if table.empty:
-        return "No meter needs a visit."
+        return "No alert was raised." if table.attrs["unchecked"] else "No meter needs a visit."
     meters = table.groupby("kind")["meter"].nunique()
     counts = [f"{meters[kind.name]:,} for {kind.noun}" for kind in KINDS if kind.name in meters]
     link = ", among them" if len(counts) > _MOST_KINDS else ":"

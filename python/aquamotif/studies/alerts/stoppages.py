@@ -140,6 +140,14 @@ def _drop_method(limits: Thresholds, readings: MeterData) -> str:
     )
 
 
+def _drops_unchecked(limits: Thresholds, readings: MeterData) -> str | None:
+    days_each = max(periods.seconds(readings.interval) / 86_400, 1)
+    needed = 3 * max(np.ceil(limits["drop_days"] / days_each), 3) * days_each
+    if (readings.edges[-1] - readings.edges[0]).days >= needed - days_each:
+        return None
+    return f"Lasting drops could not be looked for: they take {needed:,.0f} days of readings."
+
+
 DROP = AlertKind(
     name="drop",
     noun="a lasting drop",
@@ -149,4 +157,5 @@ DROP = AlertKind(
     rule=_drops,
     reason=_drop_reason,
     method=_drop_method,
+    unchecked=_drops_unchecked,
 )

@@ -8,9 +8,10 @@ import pandas as pd
 
 from aquamotif._base.errors import InputError
 from aquamotif._base.threads import limited_to
+from aquamotif.data import units
 from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.data.steps import Step
-from aquamotif.studies.alerts.kind import Evidence, Thresholds, Urgency
+from aquamotif.studies.alerts.kind import AlertKind, Evidence, Thresholds, Urgency
 from aquamotif.studies.alerts.kinds import KINDS, default_thresholds, with_changes
 from aquamotif.studies.alerts.volumes import RESOLUTIONS, Volumes
 from aquamotif.studies.inflow import find_inflow
@@ -38,10 +39,10 @@ def meter_alerts(
 ) -> pd.DataFrame:
     """List the leaks, bursts and faults in the raw volumes, the most urgent first.
 
-    The kinds are `leak` (use that never stops), `burst`, `no_flow`, `no_data`, `backflow`, `drop`
-    (a lasting fall), `register` (a swap, rollover or glitch), `duplicate` and `unusual` (fits no
-    segment). Leaks need hourly or finer readings. A zone's inflow never stops, and is never
-    called a leak; see `night_flows`.
+    The kinds are `leak` (use that never stops), `burst`, `stuck` (one value again and again),
+    `no_flow`, `no_data`, `backflow`, `drop` (a lasting fall), `register` (a swap, rollover or
+    glitch), `duplicate` and `unusual` (fits no segment). A zone's inflow never stops, and is never
+    called a leak; see `night_flows`. Energy neither leaks nor bursts.
 
     Parameters
     ----------
@@ -55,14 +56,15 @@ def meter_alerts(
     n_jobs : int, optional
     **thresholds
         Any of `leak_hours`, `leak_rate`, `burst_factor`, `burst_rate`,
-        `no_flow_days`, `no_data_days`, `drop_share` and `drop_days`.
+        `stuck_days`, `no_flow_days`, `no_data_days`, `drop_share` and `drop_days`.
 
     Returns
     -------
     DataFrame
         `meter`, `kind`, `start`, `end`, `ongoing`, `rate` (in the readings' unit an hour), the
         estimated `volume` that was lost or not recorded, a plain `reason`, and the meter's
-        `detection_limit`.
+        `detection_limit`. ``attrs["unchecked"]`` has a sentence for whatever could not be looked
+        for, such as leaks on meters that are read daily.
 
     Examples
     --------
@@ -89,11 +91,23 @@ def meter_alerts(
         table = _with_reasons(_without_echoes(found.reset_index(), readings), readings.unit)
         table = _with_notices(table, Evidence(readings, segments))
         table["detection_limit"] = detection_limits(readings).reindex(table["meter"]).to_numpy()
-    return _ranked(table)
+        unchecked = [
+            kind.unchecked(usual, readings) for kind in kinds_for(readings) if kind.unchecked
+        ]
+    table = _ranked(table)
+    table.attrs["unchecked"] = [sentence for sentence in unchecked if sentence]
+    return table
 
 
-def _find_alerts(block: Readings, thresholds: Thresholds) -> pd.DataFrame:
+def kinds_for(readings: MeterData) -> list[AlertKind]:
+    """Return the kinds of alert that such readings can raise."""
+    kinds = [kind for kind in KINDS if kind.for_zones or readings.role != "zone"]
+    return [kind for kind in kinds if kind.for_energy or not units.is_energy(readings.unit)]
+
+
+def _find_alerts(block: Readings, **changes: float | None) -> pd.DataFrame:
     """Return what the rules of all kinds find in a block, by meter."""
+    thresholds = {**default_thresholds(), **changes}
     volumes = Volumes(block)
     found = [
         (kind.name, *stretch)
@@ -109,26 +123,30 @@ def _find_alerts(block: Readings, thresholds: Thresholds) -> pd.DataFrame:
 
 
 def alert_step(thresholds: Thresholds) -> Step[pd.DataFrame]:
-    return Step("find_alerts", _find_alerts).using(thresholds=thresholds)
+    """Its key names only the thresholds that were changed, so a new kind leaves the keys as they are."""
+    defaults = default_thresholds()
+    changes = {name: value for name, value in thresholds.items() if value != defaults[name]}
+    return Step("alerts", _find_alerts).using(**changes)
 
 
 def detection_limits(readings: MeterData) -> pd.Series:
     """Return the smallest leak that shows in every hour on each meter: one step of its register an hour.
 
-    A 6 L/h leak reads zero in four hours of ten on a register that counts in tens. The limit is NaN
-    where the volumes show no step.
+    A 6 L/h leak reads zero in four hours of ten on a register that counts in tens, and so takes
+    some days to find. The limit is NaN where the volumes show no step.
     """
     return require_readings(readings).result(RESOLUTIONS)["resolution"].rename("detection_limit")
 
 
 def _without_echoes(found: pd.DataFrame, readings: MeterData) -> pd.DataFrame:
     """Keep one alert for one event, and none that is normal for a zone."""
-    zones = readings.meters if readings.role == "zone" else [find_inflow(readings)]
+    found = found[found["kind"].isin([kind.name for kind in kinds_for(readings)])]
     for_zones = [kind.name for kind in KINDS if kind.for_zones]
-    found = found[~found["meter"].isin(zones) | found["kind"].isin(for_zones)]
-    for kind in KINDS:
+    found = found[(found["meter"] != find_inflow(readings)) | found["kind"].isin(for_zones)]
+    # A stuck value may look like a burst, so it has its say before a burst explains anything.
+    for kind in sorted(KINDS, key=lambda kind: -len(kind.explains)):
         if kind.explains:
-            echoes = found[found["kind"] == kind.explains].reset_index()
+            echoes = found[found["kind"].isin(kind.explains)].reset_index()
             pairs = echoes.merge(
                 found[found["kind"] == kind.name], on="meter", suffixes=("", "_own")
             )

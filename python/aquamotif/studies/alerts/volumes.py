@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aquamotif._base.gappy import runs
+from aquamotif._base.gappy import divide, runs, slot_sums
 from aquamotif.data import periods
 from aquamotif.data.readings import Readings
 from aquamotif.data.steps import Step
@@ -53,9 +53,13 @@ class Volumes:
             block = block.resample("hour")
         self.block = block
         self.elapsed = (periods.to_seconds(block.edges) - periods.to_seconds(block.edges)[0]) / 3600
-        self.measured = block.measured()
+        self.measured = block.measured(over=np.inf)
+        """Each meter at its own resolution: a daily one has its day's share in every hour."""
+        self.exact = block.measured()
+        """Only the intervals that were measured by themselves."""
         self.rates = self.measured / np.diff(self.elapsed)
-        self.known, self.used = ~np.isnan(self.measured), self.measured > 0
+        self.known = ~np.isnan(self.measured)
+        self.means = divide(*slot_sums(self.exact, np.zeros(len(block.times), np.intp)))[:, 0]
         day = max(periods.DAY, block.interval, key=periods.seconds)
         self.days = periods.Periods.of(block.times, block.interval, day)
         self.peaks = np.fmax.reduceat(self.rates, self.days.firsts, axis=1)

@@ -32,8 +32,8 @@ def describe_days(
             extra.max() > 0.05
         )
         rows[pattern] = {
-            "daily_volume": own.sum(axis=1).mean(), "peaks": peaks, "peak_factor": curve.max(),
-            "troughs": troughs, "trough_factor": curve.min(), "description": description,
+            "daily_volume": own.sum(axis=1).mean(), "peaks": peaks, "curve_peak": curve.max(),
+            "troughs": troughs, "curve_trough": curve.min(), "description": description,
         }  # fmt: skip
     return pd.DataFrame.from_dict(rows, orient="index")
 

@@ -68,12 +68,13 @@ def _blocks(study: DailyPatterns, in_full: bool) -> list[Block]:
         f" Cramér's V is {types.cramers_v:.2f} for the day type and {seasons.cramers_v:.2f} "
         "for the season."
     )
-    table = study.groups[["description", "size", "daily_volume", "peak_factor"]].join(
+    table = study.groups[["description", "size", "daily_volume", "curve_peak"]].join(
         [types.counts, seasons.counts.add_prefix("in ")]
     )
     table = table.rename(
         columns={
             "size": "days",
+            "curve_peak": "top of its mean curve",
             "daily_volume": f"{wording.unit_name(study.settings['unit'])} a day",
         }
     )

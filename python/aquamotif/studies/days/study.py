@@ -18,7 +18,13 @@ from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.preprocessing import fill_gaps
 from aquamotif.preprocessing.profiles import week_step
 from aquamotif.preprocessing.scaling import scale_rows
-from aquamotif.studies.calendars import Association, associate, calendar, on_local_clock
+from aquamotif.studies.calendars import (
+    Association,
+    associate,
+    calendar,
+    lacking_holidays,
+    on_local_clock,
+)
 from aquamotif.studies.days.describing import describe_days
 from aquamotif.studies.grouping import choosing
 from aquamotif.studies.grouping.model import Grouping
@@ -113,6 +119,7 @@ class DailyPatterns(Grouping):
             f"Pattern {row.Index} ({wording.plural(row.size, 'day')}): {row.description}."
             for row in self.groups.itertuples()
         ]
+        first = " ".join([first, *lacking_holidays(self.days.index, self.settings["country"])])
         return [first, *each, *self._left_over("day")]
 
 
@@ -126,8 +133,9 @@ def day_curves(readings: MeterData, meter: str | None) -> tuple[pd.DataFrame, pd
         )
     tally = (readings if meter is None else readings.select(meter)).tally()[1]
     volumes, flags = tally.settle()
+    shaped = tally.shaped(periods.Periods.of(readings.times, readings.interval, "day"))
     series = Readings(
-        pd.DataFrame(volumes, ["total"], readings.times), flags, interval=readings.interval
+        pd.DataFrame(shaped, ["total"], readings.times), flags, interval=readings.interval
     )
     filled = fill_gaps(series).volumes.to_numpy()[0]
     guessed = np.where(np.isnan(volumes), 1, divide(tally.n_guessed, tally.n_terms))[0]
@@ -142,8 +150,10 @@ def day_curves(readings: MeterData, meter: str | None) -> tuple[pd.DataFrame, pd
         "it is only partly in the readings": at_edge & (lengths < 86_400),
         "the clocks change": lengths != 86_400,
         "it has a gap": np.isnan(curves).any(axis=1),
+        "few of the meters are in service": 2 * np.bincount(days, tally.n_terms[0])
+        < np.bincount(days) * tally.n_terms.max(),
         "it is mostly estimated": np.bincount(days, guessed) > np.bincount(days) / 2,
-        "no water was used": curves.sum(axis=1) == 0,
+        f"no {wording.supply(readings.unit)} was used": curves.sum(axis=1) == 0,
     }
     reasons = pd.Series(np.select(list(faults.values()), list(faults), ""), dates, dtype=object)
     totals = series.resample("day").volumes.iloc[0].set_axis(dates).rename("volume")
@@ -208,8 +218,9 @@ def daily_patterns(
     """
     check_choice("scaling", scaling, ("mean", "minmax", "zscore", None))
     check_choice("method", method, (None, *METHODS))
+    readings = on_local_clock(require_readings(readings), country)
     recipe = _SortingDays(
-        readings=on_local_clock(require_readings(readings), country),
+        readings=readings,
         preset=preset,
         seed=random_state,
         meter=meter,
@@ -219,7 +230,12 @@ def daily_patterns(
         n_patterns=n_patterns,
         country=country,
         calendar=partial(
-            calendar, country=country, hemisphere=hemisphere, seasons=seasons, weekend=weekend
+            calendar,
+            country=country,
+            hemisphere=hemisphere,
+            seasons=seasons,
+            weekend=weekend,
+            zone=readings.times.tz,
         ),
     )
     return fit(recipe, n_jobs)

@@ -1,4 +1,4 @@
-"""Demand patterns in the forms of EPANET and WNTR.
+"""Demand patterns as sections of an EPANET input file.
 
 EPANET accepts most mistakes without a word: it drops multipliers past the 39th of a line, splits
 an id at a space, appends to a repeated id, and gives a pattern named ``1`` to every junction that
@@ -9,12 +9,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from aquamotif._base.errors import InputError
+from aquamotif._base.errors import InputError, Option
 from aquamotif._base.files import start_of
 from aquamotif.data import units
 
@@ -34,13 +33,17 @@ LITRES_PER_HOUR = {
 }
 
 
+Place = tuple[str, ...]
+"""The junctions that share a meter's water. None at all stands for every one with a demand."""
+
+
 class Export(NamedTuple):
     multipliers: pd.DataFrame
     """A row for each group."""
     step: int
     """The seconds of each multiplier."""
     demands: pd.Series | None
-    """Litres an hour, by junction and group."""
+    """Litres an hour, by `Place` and group."""
 
 
 def pattern_ids(groups: Iterable[str], taken: Iterable[str] = ()) -> dict[str, str]:
@@ -74,7 +77,13 @@ def sections(export: Export, flow_units: str, clock: str) -> str:
             lines.append(f" {ids[group]} {values}")
     if export.demands is not None:
         lines += ["", "[DEMANDS]", f";Junction, base demand in {flow_units}, pattern"]
-        for (junction, group), litres in export.demands.items():
+        for (place, group), litres in export.demands.items():
+            if len(place) != 1:
+                raise InputError(
+                    "water is spread over junctions by their present demands; pass the model as ",
+                    Option("network"),
+                )
+            (junction,) = place
             if (
                 not re.fullmatch(r'[^\s;"\[][^\s;"]*', junction)
                 or not junction.isprintable()
@@ -96,43 +105,3 @@ def is_our_file(path: Path) -> bool:
         return False
     headings = re.findall(rb"^\s*\[(\w+)\]", path.read_bytes(), re.MULTILINE)
     return set(headings) <= {b"TIMES", b"PATTERNS", b"DEMANDS"}
-
-
-def add_to_model(export: Export, model: Any) -> dict[str, str]:
-    """Change a WNTR model, once everything is checked: WNTR validates nothing itself."""
-    if not hasattr(model, "junction_name_list"):
-        raise InputError(
-            "expected a wntr WaterNetworkModel (pip install 'aquamotif[wntr]'), not "
-            f"{type(model).__name__}"
-        )
-    demands = (
-        pd.Series([], pd.MultiIndex.from_arrays([[], []]), float)
-        if export.demands is None
-        else export.demands
-    )
-    junctions = demands.index.get_level_values(0).unique()
-    if len(unknown := junctions.difference(model.junction_name_list)):
-        raise InputError(f"the model has no junction {unknown[0]!r}")
-    clock = model.options.time
-    step, ahead = int(clock.pattern_timestep), int(clock.start_clocktime - clock.pattern_start)
-    fine = int(np.gcd.reduce([step, export.step, ahead]))
-    if step <= 0 or 86_400 % step or fine < 60:
-        raise InputError(
-            f"the model's pattern step of {step} seconds must divide a day, and its start "
-            "be in whole minutes"
-        )
-    cells = np.roll(
-        export.multipliers.to_numpy().repeat(export.step // fine, axis=1), -ahead // fine, axis=1
-    )
-    ids = pattern_ids(export.multipliers.index, model.pattern_name_list)
-    for group, row in zip(
-        export.multipliers.index,
-        cells.reshape(len(cells), -1, step // fine).mean(axis=2),
-        strict=True,
-    ):
-        model.add_pattern(ids[group], row.tolist())
-    for junction in junctions:
-        model.get_node(junction).demand_timeseries_list.clear()
-    for (junction, group), litres in demands.items():
-        model.get_node(junction).add_demand(litres / 3.6e6, ids[group])
-    return ids

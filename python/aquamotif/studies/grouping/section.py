@@ -29,6 +29,6 @@ def grouping_section(study: Grouping, about: str, blocks: list[Block], method: s
 
 def groups_table(study: Grouping, *columns: str) -> Table:
     frame = study.groups[["description", "size", *columns]].rename(
-        columns={"size": "meters", "volume_share": "share of water"}
+        columns={"size": "meters", "volume_share": "share of use"}
     )
-    return Table(frame, f"{study.noun}s.csv", ["share of water", "stability"])
+    return Table(frame, f"{study.noun}s.csv", ["share of use", "stability"])

@@ -74,7 +74,7 @@ class AnnualSegments(Grouping):
         )
         each = [
             f"Segment {row.Index} ({wording.plural(row.size, 'meter')}, "
-            f"{row.volume_share:.0%} of the water): {row.description}."
+            f"{row.volume_share:.0%} of all use): {row.description}."
             for row in self.groups.itertuples()
         ]
         return [first, *each, *self._left_over("meter")]
@@ -94,7 +94,9 @@ def _profiles(readings: MeterData, by: str) -> tuple[pd.DataFrame, pd.Series]:
         rows = rows.where(meters["measured"] >= 0.5)
     lacking = rows.isna().any(axis=1)
     reasons = pd.Series(
-        np.where(meters["max"] == 0, "it used no water", reason), meters.index, dtype=object
+        np.where(meters["max"] == 0, f"it used no {wording.supply(readings.unit)}", reason),
+        meters.index,
+        dtype=object,
     )
     return rows[~lacking], reasons[lacking]
 

@@ -15,6 +15,14 @@ pub enum EventKind {
     Rollover,
     /// A register moved to another level for good.
     Swap,
+    /// A register stood still, and then rose by the water of all that time.
+    Frozen,
+    /// A negative volume and one near it that is too large by as much were set against each other.
+    Correction,
+    /// After rows that are absent, one holds the water of all of them.
+    CatchUp,
+    /// The meter is read less often than the grid has intervals. The count is of its own steps.
+    Slower,
     /// The meter's clock stays on standard time all year.
     FixedClock,
     /// A volume or flow is the largest number that a logger holds, and far above all others.
@@ -32,6 +40,10 @@ impl EventKind {
             Self::Offline => "offline",
             Self::Rollover => "rollover",
             Self::Swap => "swap",
+            Self::Frozen => "frozen",
+            Self::Correction => "correction",
+            Self::CatchUp => "catch_up",
+            Self::Slower => "slower",
             Self::FixedClock => "fixed_clock",
             Self::FaultCode => "fault_code",
         }
@@ -53,6 +65,9 @@ pub struct Event {
     pub amount: f64,
 }
 
+/// More events of one kind say nothing new about a meter.
+const MOST_LISTED: usize = 20;
+
 /// A meter's events. After the first few of a kind, the rest are merged into one.
 #[derive(Debug, Default)]
 pub(super) struct Events {
@@ -63,7 +78,12 @@ pub(super) struct Events {
 
 impl Events {
     pub fn add(&mut self, kind: EventKind, start: i64, end: i64, count: usize, amount: f64) {
-        let listed = if kind == EventKind::Repeat { 1 } else { 20 };
+        let listed = match kind {
+            EventKind::Repeat => 1,
+            // What lies between two such stretches is of another sort, so they never merge.
+            EventKind::Slower => usize::MAX,
+            _ => MOST_LISTED,
+        };
         let (seen, last) = &mut self.seen[kind as usize];
         *seen += 1;
         if *seen <= listed {

@@ -1,8 +1,10 @@
 //! Spreading each meter's volumes over the intervals of a grid.
 
-use super::events::{Event, EventKind, Events};
-use super::series::{Clock, Reading, Repeats, WITHIN_RANGE, is_time, quantile, series, usual_step};
-use super::{Ledger, register};
+use super::absent::Absent;
+use super::events::{Event, Events};
+use super::series::{Clock, Repeats, WITHIN_RANGE, is_time, series};
+use super::span::Span;
+use super::{Ledger, intervals, register};
 use crate::error::{allocate, require, require_count};
 use crate::{Job, Result};
 
@@ -11,6 +13,9 @@ use crate::{Job, Result};
 pub enum Kind {
     /// A running total.
     Register,
+    /// A running total that begins again each day, month or the like. Like a volume, it is
+    /// stamped at either end of the last interval that it includes.
+    Counter,
     /// The volume of an interval.
     Volume,
     /// The mean volume per second over an interval.
@@ -30,15 +35,25 @@ pub struct Plan<'a> {
     pub stamps_at_end: bool,
     /// What to do with different values under one stamp.
     pub repeats: Repeats,
+    /// What an absent row means.
+    pub absent: Absent,
+    /// Whether it always does. Otherwise a long gap is judged by the rows beside it.
+    pub absent_is_certain: bool,
+    /// The litres in one unit of volume, if they are known.
+    pub litres: Option<f64>,
 }
 
-/// A volume that passed between two times; NaN if it is not known.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Span {
-    pub start: i64,
-    pub end: i64,
-    pub volume: f64,
-    pub estimated: bool,
+impl Plan<'_> {
+    /// The times at which the grid begins and ends.
+    pub(super) fn bounds(&self) -> (i64, i64) {
+        (self.edges[0], self.edges[self.edges.len() - 1])
+    }
+
+    /// The mean length of the grid's intervals.
+    pub(super) fn cell(&self) -> i64 {
+        let (first, last) = self.bounds();
+        (last - first) / (self.edges.len() - 1) as i64
+    }
 }
 
 /// Some meters on a grid.
@@ -85,9 +100,9 @@ pub fn place_into(
     )?;
     require(is_time(plan.edges[0]) && is_time(plan.edges[width]), "edges", WITHIN_RANGE)?;
     require(plan.step > 0 && is_time(plan.step), "step", "be from 1 to 2^40 seconds")?;
+    require(plan.litres.is_none_or(|litres| litres > 0.0), "litres", "be above 0")?;
     require_count("places for volumes", volumes.len(), meters.len() * width)?;
     require_count("places for flags", estimated.len(), volumes.len())?;
-    let cell = (plan.edges[width] - plan.edges[0]) / width as i64;
     let rows =
         meters.iter().zip(volumes.chunks_exact_mut(width).zip(estimated.chunks_exact_mut(width)));
     job.map(rows, |(&(meter, kind), (volumes, estimated))| {
@@ -95,107 +110,13 @@ pub fn place_into(
         let readings =
             series(ledger, meter, &plan.clock, kind == Kind::Register, plan.repeats, &mut events);
         let spans = if kind == Kind::Register {
-            register::spans(readings, cell, &mut events)
+            register::spans(readings, plan, &mut events)
         } else {
-            interval_spans(&readings, kind, plan, cell, &mut events)
+            intervals::spans(readings, kind, plan, &mut events)
         };
         spread(&spans, plan.edges, kind == Kind::Flow, volumes, estimated);
         Ok(events.list)
     })
-}
-
-const FAULT_CODES: [f64; 9] = [
-    9999.0,
-    32767.0,
-    65535.0,
-    99999.0,
-    999999.0,
-    9999999.0,
-    99999999.0,
-    2147483647.0,
-    4294967295.0,
-];
-
-/// One of [`FAULT_CODES`] is a real value unless it is at least this, far above the meter's others.
-fn least_fault_code(readings: &[Reading]) -> f64 {
-    let values = || readings.iter().map(|reading| reading.value);
-    if !values().any(|value| value >= FAULT_CODES[0]) {
-        return f64::INFINITY;
-    }
-    20.0 * quantile(values().filter(|v| *v > 0.0 && !FAULT_CODES.contains(v)).collect(), 0.9)
-}
-
-/// Gives each volume or flow the stretch of time that it stands for.
-fn interval_spans(
-    readings: &[Reading],
-    kind: Kind,
-    plan: &Plan,
-    cell: i64,
-    events: &mut Events,
-) -> Vec<Span> {
-    /// So many equal gaps in a row are a change of step, not missing readings.
-    const NEW_STEP: usize = 12;
-    const DAY: i64 = 86_400;
-    let (own_step, seen) = usual_step(readings);
-    let step = if seen >= 3 && 2 * seen >= readings.len() { own_step } else { plan.step };
-    let gaps: Vec<i64> = readings.windows(2).map(|pair| pair[1].time - pair[0].time).collect();
-    let mut lengths = Vec::with_capacity(readings.len());
-    lengths.extend(plan.stamps_at_end.then_some(step));
-    for same in gaps.chunk_by(|a, b| a == b) {
-        let unbroken = 2 * same[0] <= 3 * step || same.len() >= NEW_STEP;
-        lengths.extend(std::iter::repeat_n(if unbroken { same[0] } else { step }, same.len()));
-    }
-    lengths.push(step);
-    // A day's or a month's volume belongs to its date, whatever the hour at which it was sent.
-    // One that ends a month belongs to the month that holds most of it.
-    let monthly = cell >= 28 * DAY;
-    let home = |reading: &Reading| {
-        let back = if !plan.stamps_at_end {
-            0
-        } else if monthly {
-            step / 2
-        } else {
-            1
-        };
-        plan.edges
-            .partition_point(|&edge| edge <= reading.time - back)
-            .clamp(1, plan.edges.len() - 1)
-    };
-    // Bills that drift through the calendar would leave one month empty and another with two.
-    let drifting = monthly && readings.windows(2).any(|pair| home(&pair[0]) == home(&pair[1]));
-    let dated = 6 * cell >= 5 * DAY && (2 * cell..=9 * cell / 2).contains(&(3 * step)) && !drifting;
-    let least_code = least_fault_code(readings);
-
-    let span = |(reading, length): (&Reading, i64)| {
-        let (mut start, mut end) = match i64::from(reading.duration) {
-            0 if plan.stamps_at_end => (reading.time - length, reading.time),
-            0 => (reading.time, reading.time + length),
-            duration => (reading.time, reading.time + duration),
-        };
-        if dated && reading.duration == 0 {
-            let after = home(reading);
-            (start, end) = (plan.edges[after - 1], plan.edges[after]);
-        }
-        let mut volume =
-            if kind == Kind::Flow { reading.value * (end - start) as f64 } else { reading.value };
-        if reading.value >= least_code && FAULT_CODES.contains(&reading.value) {
-            events.add(EventKind::FaultCode, start, end, 1, reading.value);
-            volume = f64::NAN;
-        } else if volume < 0.0 {
-            events.add(EventKind::Backflow, start, end, 1, -volume);
-            volume = f64::NAN;
-        }
-        // The grid is cut to the usual step, and a slower meter's last volume must still fit on it.
-        let (first, last) = (plan.edges[0], plan.edges[plan.edges.len() - 1]);
-        let estimated = reading.estimated || 4 * (end - start) > 7 * cell;
-        Span {
-            start: start.clamp(first, last - 1),
-            end: end.clamp(first + 1, last),
-            volume,
-            estimated,
-        }
-    };
-    readings.iter().zip(lengths).map(span).collect()
 }
 
 /// Shares each span, in order of start, among the intervals that it touches, by time.

@@ -1,34 +1,72 @@
 //! From a register's readings to the volumes between them, inventing none.
 
+use super::absent::{self, Absent};
+use super::corrections::{self, SMALL_FALL};
 use super::events::{EventKind, Events};
-use super::grid::Span;
-use super::series::{Reading, quantile};
+use super::grid::Plan;
+use super::leaps;
+use super::pace::{Pace, gaps_between, note_slow_stretches};
+use super::series::Reading;
+use super::span::{Span, busy_volume, exceeds};
 
-/// A fall of at most this many busy steps is water flowing back, and no fault of the register.
-const SMALL_FALL: f64 = 3.0;
 /// A lasting move of more than this many busy steps is another meter.
 const OTHER_METER: f64 = 50.0;
+/// No more than so many busy steps pass in the step in which a register wraps.
+const MOST_PAST_THE_TOP: f64 = 10.0;
+/// A power of two with a decimal point, or a round number, is a top only if it is so many busy
+/// steps, and is met more closely. There are many such, and a swap would come near one by chance.
+const LEAST_ODD_TOP: f64 = 1000.0;
+const MOST_PAST_AN_ODD_TOP: f64 = 4.0;
+/// The widths in which loggers keep a count.
+const BITS: [i32; 7] = [12, 15, 16, 20, 24, 31, 32];
 
-pub(super) fn spans(mut readings: Vec<Reading>, step: i64, events: &mut Events) -> Vec<Span> {
+pub(super) fn spans(mut readings: Vec<Reading>, plan: &Plan, events: &mut Events) -> Vec<Span> {
     readings.retain(|reading| !reading.value.is_nan());
-    if readings.is_sorted_by(|a, b| a.value <= b.value) {
-        return between(&readings, 0.0, step, events);
+    let cell = plan.cell();
+    let gaps = gaps_between(&readings);
+    let pace = Pace::of(&readings, &gaps);
+    let step = if pace.is_steady { cell.max(pace.usual) } else { cell };
+    let has_zeros = matches!(plan.absent, Absent::Zero | Absent::Held);
+    if !has_zeros {
+        note_slow_stretches(&readings, &pace.steps(&gaps), cell, |_| (0, 0), events);
     }
-    drop_offline(&mut readings, events);
-    let busy = busy_step(&readings);
-    between(&without_glitches(&readings, busy, events), busy, step, events)
+
+    let mut spans = if readings.is_sorted_by(|a, b| a.value <= b.value) {
+        rises(&readings)
+    } else {
+        drop_offline(&mut readings, events);
+        let busy = busy_volume(&Vec::from_iter(rises(&readings).iter().map(|span| span.volume)));
+        readings = without_glitches(&readings, busy, events);
+        let mut spans = rises(&readings);
+        carry_over_the_top(&readings, &mut spans, busy, step, events);
+        corrections::set_off(&mut spans, busy, step, EventKind::Glitch, events);
+        set_falls_aside(&readings, &mut spans, busy, events);
+        spans
+    };
+    leaps::thaw(&mut spans, step, events);
+    leaps::drop_leaps(&readings, &mut spans, step, plan.litres, events);
+    if has_zeros {
+        absent::rise_at_last(&mut spans, pace.or(plan.step, &[]).usual);
+    }
+    for span in &mut spans {
+        span.estimated |= exceeds(span.seconds(), cell);
+    }
+    if has_zeros {
+        absent::with_zeros(&spans, plan.bounds(), plan.absent_is_certain)
+    } else {
+        spans
+    }
 }
 
-/// A large ordinary rise. Rises beside a fall are left out, since they may be its other half.
-fn busy_step(readings: &[Reading]) -> f64 {
-    let changes: Vec<f64> = readings.windows(2).map(|pair| pair[1].value - pair[0].value).collect();
-    let calm = |index: usize| {
-        changes[index.saturating_sub(1)..changes.len().min(index + 2)].iter().all(|&c| c >= 0.0)
+/// The change from each reading to the next.
+fn rises(readings: &[Reading]) -> Vec<Span> {
+    let rise = |pair: &[Reading]| Span {
+        start: pair[0].time,
+        end: pair[1].time,
+        volume: pair[1].value - pair[0].value,
+        estimated: pair[0].estimated || pair[1].estimated,
     };
-    quantile(
-        (0..changes.len()).filter(|&i| changes[i] > 0.0 && calm(i)).map(|i| changes[i]).collect(),
-        0.8,
-    )
+    readings.windows(2).map(rise).collect()
 }
 
 /// Removes runs of zeros after which the register goes on from where it was, or says no more.
@@ -92,79 +130,65 @@ fn without_glitches(readings: &[Reading], busy: f64, events: &mut Events) -> Vec
     kept
 }
 
-fn between(readings: &[Reading], busy: f64, step: i64, events: &mut Events) -> Vec<Span> {
-    let mut spans = Vec::with_capacity(readings.len());
-    // Water that flowed back passes the meter a second time, and must not count twice.
-    let mut owed: f64 = 0.0;
-    for pair in readings.windows(2) {
-        let (from, to) = (pair[0], pair[1]);
-        let mut estimated = from.estimated || to.estimated || 4 * (to.time - from.time) > 7 * step;
-        let mut volume = to.value - from.value;
-        let mut note = |kind, amount| events.add(kind, from.time, to.time, 1, amount);
-        if volume < 0.0 {
-            let (fall, steps) = (-volume, ((to.time - from.time) as f64 / step as f64).max(1.0));
-            let past_top = 10f64.powf(from.value.log10().floor() + 1.0) - fall;
-            if to.value >= 0.0 && past_top <= (10.0 * busy * steps).min(fall / 5.0).max(fall * 1e-5)
-            {
-                note(EventKind::Rollover, fall);
-                volume = past_top;
-            } else {
-                let same_meter = to.value > from.value / 2.0
-                    && fall <= (OTHER_METER * busy).max(from.value * 1e-4);
-                note(if same_meter { EventKind::Backflow } else { EventKind::Swap }, fall);
-                owed =
-                    if same_meter && owed + fall <= SMALL_FALL * busy { owed + fall } else { 0.0 };
-                volume = f64::NAN;
-            }
-        } else if owed > 0.0 && volume > 0.0 {
-            (volume, owed, estimated) = ((volume - owed).max(0.0), (owed - volume).max(0.0), true);
-        }
-        spans.push(Span { start: from.time, end: to.time, volume, estimated });
-    }
-    drop_leaps(readings, &mut spans, step, events);
-    spans
+/// The counts near `size` at which a register may begin again, the likeliest first, each with the
+/// most busy steps that may pass in the step in which it does.
+fn tops(size: f64, busy: f64) -> impl Iterator<Item = (f64, f64)> {
+    let power = 10f64.powf(size.log10().floor());
+    let binary = BITS.map(|bits| 2f64.powi(bits));
+    let plain = [10.0 * power].into_iter().chain(binary);
+    let scales = [0.1, 0.01, 0.001, 10.0, 100.0, 1000.0];
+    let scaled = scales.into_iter().flat_map(move |scale| binary.map(|top| scale * top));
+    let odd = scaled.chain([(size / power).ceil() * power]);
+    let odd = odd.filter(move |&top| top >= LEAST_ODD_TOP * busy);
+    plain.map(|top| (top, MOST_PAST_THE_TOP)).chain(odd.map(|top| (top, MOST_PAST_AN_ODD_TOP)))
 }
 
-/// Removes a lone rise so far beyond all the others that the register must have been replaced, or
-/// have shown 0 until it was first read. A burst lasts, and so has rises like it beside it.
-fn drop_leaps(readings: &[Reading], spans: &mut [Span], step: i64, events: &mut Events) {
-    const MOST_LEAPS: usize = 3;
-    let rate = |span: &Span| span.volume / ((span.end - span.start).max(step)) as f64;
-    let (mut top, mut finest, mut n_rises) = ([(0.0, 0); MOST_LEAPS + 1], f64::INFINITY, 0);
-    for (index, span) in spans.iter().enumerate().filter(|(_, span)| span.volume > 0.0) {
-        (finest, n_rises) = (finest.min(span.volume), n_rises + 1);
-        if rate(span) > top[MOST_LEAPS].0 {
-            top[MOST_LEAPS] = (rate(span), index);
-            top.sort_by(|a, b| b.0.total_cmp(&a.0));
+/// Turns each fall by which the register passed its highest number into the rise that it is.
+fn carry_over_the_top(
+    readings: &[Reading],
+    spans: &mut [Span],
+    busy: f64,
+    step: i64,
+    events: &mut Events,
+) {
+    for (span, pair) in
+        spans.iter_mut().zip(readings.windows(2)).filter(|(span, _)| span.volume < 0.0)
+    {
+        let (from, to) = (pair[0].value, pair[1].value);
+        let fall = -span.volume;
+        let busy = busy * (span.seconds() as f64 / step as f64).max(1.0);
+        let is_top = |&(top, n_busy): &(f64, f64)| {
+            let most = (n_busy * busy).min(fall / 5.0).max(fall * 1e-5);
+            // A count with a sign wraps from half its top to as far below 0.
+            let highest = if to < 0.0 { top / 2.0 } else { top };
+            from < highest && (0.0..=most).contains(&(top - fall))
+        };
+        if let Some((top, _)) = tops(fall.max(from), busy).find(is_top) {
+            events.add(EventKind::Rollover, span.start, span.end, 1, fall);
+            span.volume = top - fall;
         }
     }
-    let leaps = |count: usize| {
-        let (ordinary, found) = (top[count].0, &top[..count]);
-        found.iter().all(|&(rate, index)| {
-            let lone = found.iter().all(|other| other.1.abs_diff(index) != 1);
-            let from_zero = readings[index].value == 0.0
-                && rate > 5.0 * ordinary
-                && spans[index].volume > 50.0 * finest;
-            let beyond = n_rises >= count + 3
-                && rate > OTHER_METER * ordinary
-                && spans[index].volume > 1000.0 * finest;
-            lone && (from_zero || beyond)
-        })
-    };
-    let Some(count) = (1..=MOST_LEAPS.min(n_rises.max(1) - 1)).rev().find(|&count| leaps(count))
-    else {
-        return;
-    };
-    for &(_, index) in &top[..count] {
-        let Span { start, end, volume, .. } = spans[index];
-        let zeros =
-            readings[..=index].iter().rev().take_while(|reading| reading.value == 0.0).count();
-        match zeros {
-            0 => events.add(EventKind::Swap, start, end, 1, volume),
-            _ => {
-                events.add(EventKind::Offline, spans[index + 1 - zeros].start, start, zeros, volume)
-            }
+}
+
+/// Leaves each fall unknown, as water that flowed back or as another meter.
+fn set_falls_aside(readings: &[Reading], spans: &mut [Span], busy: f64, events: &mut Events) {
+    // Water that flowed back passes the meter a second time, and must not count twice.
+    let mut owed: f64 = 0.0;
+    for (span, pair) in spans.iter_mut().zip(readings.windows(2)) {
+        if span.volume < 0.0 {
+            let (from, to) = (pair[0].value, pair[1].value);
+            let fall = -span.volume;
+            let is_same_meter = to > from / 2.0 && fall <= (OTHER_METER * busy).max(from * 1e-4);
+            let kind = if is_same_meter { EventKind::Backflow } else { EventKind::Swap };
+            events.add(kind, span.start, span.end, 1, fall);
+            owed =
+                if is_same_meter && owed + fall <= SMALL_FALL * busy { owed + fall } else { 0.0 };
+            span.volume = f64::NAN;
+        } else if owed > 0.0 && span.volume > 0.0 {
+            let repaid = owed.min(span.volume);
+            span.volume -= repaid;
+            span.estimated = true;
+            owed -= repaid;
         }
-        spans[index + 1 - zeros.max(1)..=index].iter_mut().for_each(|span| span.volume = f64::NAN);
     }
 }

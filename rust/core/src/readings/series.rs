@@ -2,8 +2,8 @@
 
 use super::events::{EventKind, Events};
 use super::ledger::{Entry, Ledger};
+use crate::Result;
 use crate::error::require;
-use crate::{Job, Result};
 
 /// What [`is_time`] asks, in the words of an error.
 pub(super) const WITHIN_RANGE: &str = "lie within 2^40 seconds of 0";
@@ -56,6 +56,8 @@ pub enum Repeats {
     Sum,
     /// Keep the one that came last.
     Last,
+    /// Add all up, equal ones too: each is a pulse or a draw of its own.
+    All,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -141,6 +143,9 @@ fn settle(same: &[Reading], repeats: Repeats, events: &mut Events) -> Reading {
     if same.len() == 1 {
         return last;
     }
+    if repeats == Repeats::All {
+        return Reading { value: same.iter().map(|reading| reading.value).sum(), ..last };
+    }
     // A measurement supersedes an estimate that was sent in its place.
     let estimated = same.iter().all(|reading| reading.estimated);
     let trusted = || {
@@ -162,103 +167,10 @@ fn settle(same: &[Reading], repeats: Repeats, events: &mut Events) -> Reading {
     );
     let value = match repeats {
         Repeats::Missing => f64::NAN,
-        Repeats::Sum => values.iter().sum(),
+        Repeats::Sum | Repeats::All => values.iter().sum(),
         Repeats::Last => trusted().next_back().unwrap_or(f64::NAN),
     };
     Reading { value, estimated, ..last }
-}
-
-/// What a meter's values look like, for deciding how the source is to be read.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Survey {
-    /// The number of distinct times.
-    pub n_readings: usize,
-    /// How many of them have different values.
-    pub n_conflicts: usize,
-    /// The first time.
-    pub first: i64,
-    /// The last time.
-    pub last: i64,
-    /// The usual seconds between readings, 0 if there is only one.
-    pub step: i64,
-    /// How many pairs of readings are that far apart, to within a tenth.
-    pub n_steps: usize,
-    /// How often the value goes up.
-    pub rises: usize,
-    /// How often it goes down.
-    pub falls: usize,
-    /// The median value.
-    pub level: f64,
-    /// The median rise.
-    pub rise: f64,
-    /// The sum of the values.
-    pub sum: f64,
-}
-
-/// Surveys the meters with these numbers.
-pub fn survey(ledger: &Ledger, meters: &[usize], clock: &Clock, job: &Job) -> Result<Vec<Survey>> {
-    clock.check(ledger)?;
-    job.map_ranges(meters.len(), 8, |part| {
-        let of_meter = |&meter| {
-            Survey::of(&series(
-                ledger,
-                meter,
-                clock,
-                false,
-                Repeats::Missing,
-                &mut Events::default(),
-            ))
-        };
-        Ok(meters[part].iter().map(of_meter).collect())
-    })
-}
-
-impl Survey {
-    fn of(readings: &[Reading]) -> Self {
-        let (Some(first), Some(last)) = (readings.first(), readings.last()) else {
-            return Self::default();
-        };
-        let (step, n_steps) = usual_step(readings);
-        let changes = || readings.windows(2).map(|pair| pair[1].value - pair[0].value);
-        let sampled = readings.len() / SAMPLE + 1;
-        Self {
-            n_readings: readings.len(),
-            n_conflicts: readings.iter().filter(|reading| reading.value.is_nan()).count(),
-            first: first.time,
-            last: last.time,
-            step,
-            n_steps,
-            rises: changes().filter(|&change| change > 0.0).count(),
-            falls: changes().filter(|&change| change < 0.0).count(),
-            level: quantile(
-                readings.iter().step_by(sampled).map(|r| r.value).filter(|v| !v.is_nan()).collect(),
-                0.5,
-            ),
-            rise: quantile(changes().filter(|&change| change > 0.0).take(SAMPLE).collect(), 0.5),
-            sum: readings.iter().map(|r| r.value).filter(|v| !v.is_nan()).sum(),
-        }
-    }
-}
-
-/// The most values that a median is taken from.
-const SAMPLE: usize = 512;
-
-/// The commonest time between readings or, if none stands out, the median; and its count.
-pub(super) fn usual_step(readings: &[Reading]) -> (i64, usize) {
-    let stated = |r: &Reading| (r.duration > 0).then_some(i64::from(r.duration));
-    let mut steps: Vec<i64> = readings.iter().filter_map(stated).collect();
-    if steps.is_empty() {
-        steps.extend(readings.windows(2).map(|pair| pair[1].time - pair[0].time));
-    }
-    steps.sort_unstable();
-    let Some(commonest) = steps.chunk_by(|a, b| a == b).rev().max_by_key(|same| same.len()) else {
-        return (0, 0);
-    };
-    let step =
-        if 10 * commonest.len() >= 3 * steps.len() { commonest[0] } else { steps[steps.len() / 2] };
-    let near = steps.partition_point(|&s| s <= step + step / 10)
-        - steps.partition_point(|&s| s < step - step / 10);
-    (step, near)
 }
 
 /// The value at this share of the way through the sorted values, 0 if there are none.

@@ -1,4 +1,4 @@
-"""Water that is being lost: leaks and bursts."""
+"""Water that is lost fast: flow far above all that the meter usually passes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,71 +9,10 @@ from aquamotif._base.gappy import row_quantiles
 from aquamotif.data import periods, units, wording
 from aquamotif.data.readings import MeterData
 from aquamotif.studies.alerts.kind import AlertKind, Stretch, Thresholds, Urgency, length_of
-from aquamotif.studies.alerts.volumes import RESOLUTIONS, Volumes, resolutions
+from aquamotif.studies.alerts.volumes import Volumes
 
 _BURST_LITRES = 500
 """An hour. A shower and a washing machine together stay below it."""
-
-
-def _leaks(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
-    """Estimated and missing hours neither raise nor clear a leak."""
-    if periods.seconds(meters.block.interval) != 3600:
-        return
-    least, night = (
-        max(limits["leak_hours"], 1),
-        np.isin(meters.block.times.hour, (1, 2, 3, 4)),
-    )
-    steps = np.nan_to_num(resolutions(meters.block)["resolution"].to_numpy())
-    for row, first, stop in meters.long_runs(meters.used | ~meters.known, least):
-        hours = first + np.flatnonzero(meters.used[row, first:stop])
-        # Days of use between nights that were not read say nothing.
-        n_nights = max(3, len(hours) * night.mean() / 2)
-        if len(hours) < least or (least >= 24 and night[hours].sum() < n_nights):
-            continue
-        values = meters.measured[row, hours]
-        # The lowest hour of a usual day, so that ordinary use just before or after does not count.
-        rate = float(
-            np.median(np.minimum.reduceat(values, np.arange(0, max(len(values) - 23, 1), 24)))
-        )
-        if len(within := hours[values >= rate / 2]) >= least:
-            hours = within
-        # A part of one step is a neighbouring hour's, so the meter did stop.
-        if rate >= limits["leak_rate"] and rate >= 0.9 * steps[row]:
-            start, end = int(hours[0]), int(hours[-1]) + 1
-            yield Stretch(row, start, end, stop == len(night), rate, rate * (end - start))
-
-
-def _leak_reason(alert: Any, unit: str | None) -> str:
-    verb = "has not stopped" if alert.ongoing else "did not stop"
-    return (
-        f"use {verb} for {length_of(alert)}, at {wording.volume(alert.rate, unit)} an hour or more"
-    )
-
-
-def _leak_method(limits: Thresholds, readings: MeterData) -> str:
-    text = (
-        f"A leak is use in every measured hour for {wording.counted(limits['leak_hours'], 'hour')}, and its "
-        "rate the lowest hour of a usual day"
-    )
-    steps = readings.result(RESOLUTIONS)["resolution"].dropna()
-    if len(steps):
-        usual = wording.volume(steps.median(), readings.unit)
-        text += f"; one below a step of the register (mostly {usual}) an hour can be missed"
-    return f"{text}."
-
-
-LEAK = AlertKind(
-    name="leak",
-    noun="a leak",
-    urgency=Urgency.LOSING,
-    # Even a busy home rests for an hour in a day.
-    thresholds={"leak_hours": 24, "leak_rate": 0},
-    rule=_leaks,
-    reason=_leak_reason,
-    method=_leak_method,
-    # A zone's inflow never stops.
-    for_zones=False,
-)
 
 
 def _bursts(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
@@ -125,5 +64,6 @@ BURST = AlertKind(
     rule=_bursts,
     reason=_burst_reason,
     method=_burst_method,
-    explains="leak",
+    for_energy=False,
+    explains=("leak",),
 )

@@ -1,0 +1,167 @@
+"""Water that is lost slowly: use that never stops."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from aquamotif._base.gappy import Floats, runs
+from aquamotif.data import periods, wording
+from aquamotif.data.readings import MeterData
+from aquamotif.data.resolution import slow_stretches
+from aquamotif.data.statistics import STATISTICS
+from aquamotif.studies.alerts.kind import AlertKind, Stretch, Thresholds, Urgency, length_of
+from aquamotif.studies.alerts.volumes import RESOLUTIONS, Volumes, resolutions
+
+_NIGHT = (1, 2, 3, 4)
+_LEAST_NIGHT_HOURS = 3
+_WHOLE_STEP = 0.9
+"""A smaller part of a register's step is a neighbouring hour's, so the meter did stop."""
+_QUIET_HOURS = 6
+_LEAST_MEASURED = 0.1
+"""A meter with a smaller share of measured hours has too few nights to show a leak."""
+
+
+class Ticking(NamedTuple):
+    """How a leak of less than a step an hour shows: the register ticks on through the nights."""
+
+    longest_pause: int
+    """In hours."""
+    least_share: float
+    """Of the mean use, that the quietest hours of a usual day keep. A home's keep a tenth."""
+    least_days: int
+
+
+_TICKINGS = (
+    Ticking(longest_pause=5, least_share=0.5, least_days=3),
+    Ticking(longest_pause=2, least_share=0.25, least_days=5),
+)
+"""The longer the pauses, the more the leak must outweigh the use."""
+
+
+def _leaks(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
+    """Estimated and missing hours neither raise nor clear a leak."""
+    if periods.seconds(meters.block.interval) != 3600:
+        return
+    steps = np.nan_to_num(resolutions(meters.block)["resolution"].to_numpy())
+    found = list(_in_every_hour(meters, steps, max(limits["leak_hours"], 1)))
+    by_row: dict[int, list[Stretch]] = {}
+    for leak in found:
+        by_row.setdefault(leak.row, []).append(leak)
+    for ticking in _TICKINGS:
+        for leak in _ticking_on(meters, steps, ticking, limits["leak_hours"]):
+            own = by_row.setdefault(leak.row, [])
+            within = [other for other in own if other.start < leak.end and leak.start < other.end]
+            # The hours with a tick are pieces of this leak, unless they are most of it.
+            if 2 * sum(other.end - other.start for other in within) < leak.end - leak.start:
+                own[:] = [other for other in own if other not in within] + [leak]
+    for own in by_row.values():
+        yield from sorted(leak for leak in own if leak.rate >= limits["leak_rate"])
+
+
+def _in_every_hour(meters: Volumes, steps: Floats, least: float) -> Iterator[Stretch]:
+    night = np.isin(meters.block.times.hour, _NIGHT)
+    for row, first, stop in meters.long_runs(meters.exact != 0, least):
+        hours = first + np.flatnonzero(meters.exact[row, first:stop] > 0)
+        # Days of use between nights that were not read say nothing.
+        n_nights = max(_LEAST_NIGHT_HOURS, len(hours) * night.mean() / 2)
+        if len(hours) < least or (least >= 24 and night[hours].sum() < n_nights):
+            continue
+        values = meters.exact[row, hours]
+        rate = _usual_lowest(values)
+        if len(within := hours[values >= rate / 2]) >= least:
+            hours = within
+        if rate >= _WHOLE_STEP * steps[row]:
+            start, end = int(hours[0]), int(hours[-1]) + 1
+            yield Stretch(row, start, end, stop == len(night), rate, rate * (end - start))
+
+
+def _usual_lowest(values: Floats) -> float:
+    """Return the lowest value of a usual day, so that ordinary use just before or after does not count."""
+    return float(np.median(np.fmin.reduceat(values, np.arange(0, max(len(values) - 23, 1), 24))))
+
+
+def _ticking_on(
+    meters: Volumes, steps: Floats, ticking: Ticking, least_hours: float
+) -> Iterator[Stretch]:
+    # The quietest hours hold less than a step each, so a leak can be their share only of a coarse register.
+    coarse = np.flatnonzero(steps > ticking.least_share * meters.means)
+    exact = meters.exact[coarse]
+    rows, firsts, stops = runs(~(exact > 0))
+    is_short = stops - firsts <= ticking.longest_pause
+    bridges = np.zeros((len(coarse), exact.shape[1] + 1), np.int8)
+    bridges[rows[is_short], firsts[is_short]] = 1
+    bridges[rows[is_short], stops[is_short]] = -1
+    ticks_on = (exact > 0) | (bridges.cumsum(axis=1, dtype=np.int8)[:, :-1] > 0)
+    for place, start, end in meters.long_runs(ticks_on, max(least_hours, 24 * ticking.least_days)):
+        values = pd.Series(exact[place, start:end])
+        quiet = values.rolling(_QUIET_HOURS, min_periods=1).mean().to_numpy()[_QUIET_HOURS - 1 :]
+        row = int(coarse[place])
+        if not _usual_lowest(quiet) >= ticking.least_share * values.mean():
+            continue
+        # The lowest of many windows is too low, by the luck of where the ticks fall.
+        hours = meters.block.times.hour[start:end]
+        rate = float(values[np.isin(hours, _NIGHT)].mean())
+        if ticking.least_share * values.mean() <= rate < steps[row]:
+            yield Stretch(row, start, end, end == exact.shape[1], rate, rate * (end - start))
+
+
+def _unchecked(limits: Thresholds, readings: MeterData) -> str | None:
+    if periods.seconds(readings.interval) > 3600:
+        return (
+            "Leaks could not be looked for: they show in hourly readings, and these are for every "
+            f"{periods.in_words(readings.interval)}."
+        )
+    shares = readings.result(STATISTICS)
+    slow = slow_stretches(readings.notes, periods.HOUR)["meter"]
+    is_blind = shares["measured"] < _LEAST_MEASURED * (1 - shares["missing"])
+    n_partly = int((shares.index.isin(slow) & ~is_blind).sum())
+    who = []
+    if is_blind.any():
+        who.append(f"on {wording.plural(int(is_blind.sum()), 'meter')}")
+    if n_partly:
+        who.append(f"for a part of the time on {wording.plural(n_partly, 'meter')}")
+    return (
+        f"Leaks could not be looked for {', and '.join(who)}, for lack of hourly readings."
+        if who
+        else None
+    )
+
+
+def _leak_reason(alert: Any, unit: str | None) -> str:
+    verb = "has not stopped" if alert.ongoing else "did not stop"
+    return (
+        f"use {verb} for {length_of(alert)}, at {wording.volume(alert.rate, unit)} an hour or more"
+    )
+
+
+def _leak_method(limits: Thresholds, readings: MeterData) -> str:
+    text = (
+        f"A leak is use in every measured hour for {wording.counted(limits['leak_hours'], 'hour')}, and its "
+        "rate the lowest hour of a usual day"
+    )
+    steps = readings.result(RESOLUTIONS)["resolution"].dropna()
+    if len(steps):
+        usual = wording.volume(steps.median(), readings.unit)
+        text += (
+            f"; one below a step of the register (mostly {usual}) an hour shows if the "
+            "register ticks on through the nights for some days"
+        )
+    return f"{text}."
+
+
+LEAK = AlertKind(
+    name="leak",
+    noun="a leak",
+    urgency=Urgency.LOSING,
+    # Even a busy home rests for an hour in a day.
+    thresholds={"leak_hours": 24, "leak_rate": 0},
+    rule=_leaks,
+    reason=_leak_reason,
+    method=_leak_method,
+    unchecked=_unchecked,
+    # A zone's inflow never stops.
+    for_zones=False,
+    for_energy=False,
+)
