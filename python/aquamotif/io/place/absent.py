@@ -42,6 +42,10 @@ _COUNTED = 0.3
 """Where this share of the rows are a single step of the meter, many a time has none."""
 _OFTEN = 0.15
 """Where rows are absent after this share of the rows, and for this share of the time, it is by design."""
+_MORE_THAN_IS_LOST = 0.35
+"""A radio that lost so many rows of a home would still have sent some zeros."""
+_FEW_STEPS = 6
+"""Rows that are more places apart on the lattice of their stamps, as bills are, have a step of their own."""
 _FINEST_GRID = 300
 """Uneven stamps that share no longer step than this are instants, and not intervals."""
 _MOST_ZEROS = 0.9
@@ -97,15 +101,19 @@ class Rows:
         return bool(self._typical("is_steady"))
 
     @property
-    def are_often_absent(self) -> bool:
-        seconds = self.sums["last"] - self.sums["first"]
-        return bool(self.sums["absent_seconds"] >= _OFTEN * seconds)
+    def absent_share(self) -> float:
+        """Of the time from each meter's first row to its last."""
+        seconds = (self.survey["last"] - self.survey["first"]).sum()
+        return float(self.sums["absent_seconds"] / seconds)
+
+    @property
+    def have_many_gaps(self) -> bool:
+        return bool(self.sums["n_gaps"] >= _OFTEN * self.sums["n_readings"])
 
     @property
     def are_uneven(self) -> bool:
         """Whether they come whenever something happens, and not by the clock."""
-        have_many_gaps = self.sums["n_gaps"] >= _OFTEN * self.sums["n_readings"]
-        return bool(not self.are_steady and have_many_gaps and self.are_often_absent)
+        return not self.are_steady and self.have_many_gaps and self.absent_share >= _OFTEN
 
     @property
     def are_instants(self) -> bool:
@@ -125,10 +133,24 @@ class Rows:
         """Whether they are counts of a step that is coarse for the use."""
         return bool(self.sums["n_least"] >= _COUNTED * self.sums["n_readings"])
 
+    @property
+    def _noise(self) -> float:
+        """The standard deviation of the excess on one side of the gaps, if they were lost at random."""
+        return float(np.sqrt((self.survey["n_weighed"] * self.survey["scatter"] ** 2).sum()))
+
+    @property
+    def fade_into_gaps(self) -> bool:
+        """Whether the rows on both sides of the gaps are small, as the days of leaving and returning are."""
+        excess = self.sums["excess_before"] + self.sums["excess_after"]
+        return bool(
+            self.sums["n_weighed"] >= _LEAST_ROWS
+            and self.are_restless
+            and excess < -_SURE * self._noise
+        )
+
     def hold_the_gaps(self, excess: str) -> bool:
         """Return whether the rows on one side of the gaps are larger by the gaps' water."""
-        noise = np.sqrt((self.survey["n_weighed"] * self.survey["scatter"] ** 2).sum())
-        return bool(self.sums[excess] > max(self.sums["due"] / 2, _SURE * noise))
+        return bool(self.sums[excess] > max(self.sums["due"] / 2, _SURE * self._noise))
 
     @cached_property
     def rhythm(self) -> Rhythm:
@@ -166,55 +188,77 @@ def decide_absent(rows: Rows, kind: str, name: str) -> str | None:
         return "carried"
     if rows.hold_the_gaps("excess_before"):
         return "held"
-    return "zero" if _omits_zeros(rows) else _gap_or_question(rows, name)
+    return "zero" if _omits_zeros(rows) else _gap_or_question(rows, kind, name)
 
 
 def _omits_zeros(rows: Rows) -> bool:
+    """Return whether no row is 0, though the meters plainly often rest."""
     if not rows.lack_zeros:
         return False
-    if rows.are_instants:
-        return rows.are_restless or rows.are_counted
-    if rows.are_counted and rows.are_often_absent and rows.sums["rises"] > 0 and rows.are_restless:
+    if rows.fade_into_gaps:
         return True
-    return rows.rhythm != Rhythm.EVEN and (rows.are_restless or rows.are_counted)
+    if not (rows.are_restless or rows.are_counted):
+        return False
+    if rows.are_instants or rows.rhythm != Rhythm.EVEN:
+        return True
+    if rows.are_counted and rows.sums["rises"] > 0 and rows.step <= _FEW_STEPS * rows.lattice:
+        # A steady user of a coarse meter has a row every second or third interval.
+        n_places = ((rows.survey["last"] - rows.survey["first"]) / rows.lattice + 1).sum()
+        is_gappy = rows.have_many_gaps or rows.step > rows.lattice
+        return bool(is_gappy and rows.sums["n_readings"] <= (1 - _OFTEN) * n_places)
+    return rows.have_many_gaps and rows.absent_share >= _MORE_THAN_IS_LOST
 
 
-def _of_flows(rows: Rows, name: str) -> str:
+def _is_logged_on_change(rows: Rows) -> bool:
     sums = rows.sums
     # A pump that stops is logged once, and then not until it starts.
     rests_at_zero = sums["n_after_zero"] >= max(_MOST_ZEROS * sums["n_zeros"], _SURE)
     never_repeats = sums["rises"] + sums["falls"] >= sums["n_readings"] - len(rows.survey)
     has_deadband = (rows.gappy["least_rise"] >= _DEADBAND * rows.gappy["rise"]).all()
-    if rows.are_often_absent and (rests_at_zero or (never_repeats and has_deadband)):
+    would_repeat = has_deadband or sums["n_zeros"] >= _OFTEN * sums["n_readings"]
+    return rows.absent_share >= _OFTEN and bool(rests_at_zero or (never_repeats and would_repeat))
+
+
+def _of_flows(rows: Rows, name: str) -> str:
+    if _is_logged_on_change(rows):
         return "held"
-    if rows.are_steady and _omits_zeros(rows):
+    if not rows.are_instants and _omits_zeros(rows):
         return "zero"
-    is_by_day = rows.are_often_absent and rows.rhythm == Rhythm.QUIET_TIMES
+    is_by_day = rows.absent_share >= _OFTEN and rows.rhythm == Rhythm.QUIET_TIMES
     is_off_the_clock = not rows.are_steady and 2 * rows.lattice < rows.step
     if rows.step < _DAY and (rows.are_uneven or is_by_day or is_off_the_clock):
         return "sampled"
-    return _gap_or_question(rows, name)
+    return _gap_or_question(rows, "flow", name)
 
 
-def _gap_or_question(rows: Rows, name: str) -> str:
-    """A closed shop and a logger that rests leave the same times empty."""
+def _gap_or_question(rows: Rows, kind: str, name: str) -> str:
+    """A closed shop, a logger that rests and a radio that saves up leave the same times empty."""
     n_days = (rows.times.max() - rows.times.min()) // _DAY
-    could_be_zeros = rows.lack_zeros and rows.rhythm == Rhythm.DESERTED_TIMES
-    if could_be_zeros and rows.are_steady and n_days >= _LEAST_DAYS_TO_ASK:
-        when = "hours of the day" if rows.step < _DAY else "days of the week"
-        raise InputError(
-            f"{name}: some {when} have hardly any rows, and no row is 0; pass ",
-            Option("absent", "zero"),
-            " if no water is used then, or ",
-            Option("absent", "gap"),
-            " if it is not recorded",
-        )
-    return "gap"
+    is_daily = rows.step >= _DAY
+    is_regular = (
+        rows.are_steady and rows.rhythm == Rhythm.DESERTED_TIMES and n_days >= _LEAST_DAYS_TO_ASK
+    )
+    # Other days can stand in for a weekday, and no other hours for the night.
+    if not is_regular or (is_daily and not rows.lack_zeros):
+        return "gap"
+    carried: list[str | Option] = (
+        [Option("absent", "carried"), " if the next row holds it, "] if kind == "volume" else []
+    )
+    raise InputError(
+        f"{name}: some {'days of the week' if is_daily else 'hours of the day'} have hardly any rows; pass ",
+        Option("absent", "zero"),
+        " if no water is used then, ",
+        *carried,
+        "or ",
+        Option("absent", "gap"),
+        " if it is not recorded",
+    )
 
 
 def step_of_zeros(rows: Rows) -> int:
     """Return the seconds that a row stands for, where those without use are left out."""
-    if rows.are_steady:
+    is_on_lattice = rows.lattice >= _FINEST_GRID and rows.step <= _FEW_STEPS * rows.lattice
+    if rows.are_steady and not is_on_lattice:
         return rows.step
     return rows.lattice if rows.lattice >= _FINEST_GRID or rows.step < _DAY else _DAY
 

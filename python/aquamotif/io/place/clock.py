@@ -29,6 +29,8 @@ _RARE = 0.01
 _CROWDED = 1.25
 _DOUBLED = 1.75
 """Times the rows of the hours beside it, when some meters show the repeated hour and when nearly all do."""
+_NO_CHANCE = 6
+"""Standard deviations of the rows at one hour of the day."""
 _FAR = 3
 """An empty hour must be so many times as far from the usual as one day in ten is."""
 _OFFSETS = ("America/Chicago", "America/Denver", "America/Los_Angeles", "Australia/Adelaide")
@@ -231,12 +233,9 @@ def _zone_of_changes(wall: Ints, counts: NDArray[Any]) -> Any:
     # Where rows without use are left out, many a night hour is empty, and some are crowded.
     empty = np.where(_are_oddly_empty(empty, hours % 24), empty, 1)
     if np.count_nonzero(doubled >= _CROWDED) > _RARE * len(doubled) / 24 + 2:
-        fullest = pd.Series(inner[busy]).groupby(hours % 24).quantile(1 - _RARE, "lower")
-        usual = fullest[hours % 24].to_numpy()
-        # A handful of rows comes together by chance, and as many again as the fullest hour's do not.
-        doubled[
-            (inner[busy] < _DOUBLED * usual) | (doubled < _DOUBLED) | (usual > 2 * lower[busy])
-        ] = 1
+        by_hour = pd.Series(inner[busy]).groupby(hours % 24)
+        by_chance = by_hour.transform("median") + _NO_CHANCE * by_hour.transform("std")
+        doubled[inner[busy] < by_chance] = 1
     stamps, empty, doubled = from_seconds(hours[likely] * 3600), empty[likely], doubled[likely]
     best, most = None, 0.0
     for zone in map(zoneinfo.ZoneInfo, _RULES):

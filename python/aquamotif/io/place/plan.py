@@ -289,8 +289,10 @@ def _own_step(
     """Return the grid that suits a source, and the seconds that one of its rows stands for."""
     if rows.gappy.empty:
         return usual, periods.seconds(usual)
-    if meaning == "zero" and not rows.are_steady:
+    if meaning == "zero":
         step = absent.step_of_zeros(rows)
+        if rows.are_steady and step >= periods.seconds(usual):
+            return usual, periods.seconds(usual)
         return periods.HOUR if rows.are_instants else grid.usual_interval(step, is_exact=True), step
     is_by_the_clock = rows.are_steady and meaning != "sampled"
     if kind == "flow" and meaning == "held" and not (is_by_the_clock and rows.step <= _HOUR):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aquamotif._base.gappy import Floats, runs
-from aquamotif.data import periods, wording
+from aquamotif.data import periods, units, wording
 from aquamotif.data.readings import MeterData
 from aquamotif.data.resolution import slow_stretches
 from aquamotif.data.statistics import STATISTICS
@@ -18,6 +18,8 @@ _NIGHT = (1, 2, 3, 4)
 _LEAST_NIGHT_HOURS = 3
 _WHOLE_STEP = 0.9
 """A smaller part of a register's step is a neighbouring hour's, so the meter did stop."""
+_FINE_LITRES = 3
+"""A register with a finer step misses only drips."""
 _QUIET_HOURS = 6
 _LEAST_MEASURED = 0.1
 """A meter with a smaller share of measured hours has too few nights to show a leak."""
@@ -86,7 +88,12 @@ def _ticking_on(
     meters: Volumes, steps: Floats, ticking: Ticking, least_hours: float
 ) -> Iterator[Stretch]:
     # The quietest hours hold less than a step each, so a leak can be their share only of a coarse register.
-    coarse = np.flatnonzero(steps > ticking.least_share * meters.means)
+    litres = units.litres_about(meters.block.unit) or np.inf
+    coarse = np.flatnonzero(
+        (steps > ticking.least_share * meters.means)
+        & (steps >= _FINE_LITRES / litres)
+        & (steps > 0)
+    )
     exact = meters.exact[coarse]
     rows, firsts, stops = runs(~(exact > 0))
     is_short = stops - firsts <= ticking.longest_pause

@@ -87,6 +87,13 @@ def make_patterns(
     rates = readings.result(slot_rates_step(readings, kinds.parts)).dropna()
     if rates.empty or len(set(rates.columns % per_day)) < per_day:
         raise TooLittleData("this needs a whole day of readings")
+    n_reported = np.bincount(
+        slot_codes(readings.times, step, None) % per_day, readings.tally()[1].n_reported[0]
+    )
+    if not n_reported.all():
+        raise TooLittleData(
+            f"this needs every hour of the day, and no meter has {n_reported.argmin() * step // 3600:02}:00"
+        )
     is_shaped = have_shapes(readings)[rates.index]
     if per_day > 1 and not is_shaped.any():
         raise TooLittleData(

@@ -10,6 +10,10 @@ use super::{DAY, HOUR};
 const MOST_STEPS_WEIGHED: i64 = 24;
 /// With longer steps than this, the hour of a stamp says nothing of the use.
 const LONGEST_STEP_WITH_HOURS: i64 = 6 * HOUR;
+/// With fewer than five rows for each hour, their means are mostly chance.
+const LEAST_ROWS_FOR_HOURS: usize = 5 * 24;
+/// Fewer rows that lie between two others do not show what is ordinary, and no gap is weighed.
+const LEAST_ORDINARY: usize = 10;
 
 /// What lies around a meter's absent rows. Volumes are in units of its mean row.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -45,7 +49,8 @@ struct UsualDay {
 
 impl UsualDay {
     fn of(rows: &[&Reading], mean: f64, step: i64) -> Self {
-        let mut day = Self { means: [mean; 24], has_hours: step <= LONGEST_STEP_WITH_HOURS };
+        let has_hours = step <= LONGEST_STEP_WITH_HOURS && rows.len() >= LEAST_ROWS_FOR_HOURS;
+        let mut day = Self { means: [mean; 24], has_hours };
         let mut sums = [(0.0, 0.0); 24];
         for row in rows {
             let (sum, count) = &mut sums[day.hour(row.time)];
@@ -75,6 +80,15 @@ impl UsualDay {
     }
 }
 
+/// The standard deviation of some rows over their mean.
+fn scatter_about_the_mean(rows: &[Reading]) -> f64 {
+    let values = || rows.iter().map(|row| row.value).filter(|&value| value >= 0.0);
+    let count = values().count() as f64;
+    let mean = values().sum::<f64>() / count;
+    let variance = values().map(|value| (value - mean).powi(2)).sum::<f64>() / count;
+    if mean > 0.0 { variance.sqrt() / mean } else { 0.0 }
+}
+
 impl Gaps {
     /// Weighs the gaps between rows that hold volumes or flows. `steps` has the step in each.
     pub(super) fn of(rows: &[Reading], gaps: &[i64], steps: &[i64], usual: i64) -> Self {
@@ -100,12 +114,15 @@ impl Gaps {
                 && rows[index].value >= 0.0
         };
         let ordinary: Vec<usize> = (1..gaps.len()).filter(is_ordinary).collect();
+        if ordinary.len() < LEAST_ORDINARY {
+            found.scatter = scatter_about_the_mean(rows);
+            return found;
+        }
         let count = ordinary.len() as f64;
-        let step =
-            ordinary.iter().map(|&index| gaps[index]).sum::<i64>() / ordinary.len().max(1) as i64;
+        let step = ordinary.iter().map(|&index| gaps[index]).sum::<i64>() / ordinary.len() as i64;
         let ordinary: Vec<&Reading> = ordinary.iter().map(|&index| &rows[index]).collect();
         let mean = ordinary.iter().map(|row| row.value).sum::<f64>() / count;
-        if ordinary.is_empty() || mean == 0.0 {
+        if mean == 0.0 {
             return found;
         }
         let day = UsualDay::of(&ordinary, mean, usual);

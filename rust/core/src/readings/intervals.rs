@@ -47,9 +47,8 @@ pub(super) fn spans(
         counter::to_volumes(&mut readings, usual.max(plan.step), are_zeros);
     }
     let gaps = gaps_between(&readings);
-    let own = Pace::of(&readings, &gaps);
-    // A meter that is seldom used is not one that is seldom read.
-    let pace = own.or(plan.step, if are_zeros { &[] } else { &gaps });
+    let own = Pace { omits_zeros: are_zeros, ..Pace::of(&readings, &gaps) };
+    let pace = own.or(plan.step, &gaps);
     let steps = pace.steps(&gaps);
     let mut spans = own_spans(&readings, &gaps, &steps, pace.usual, plan);
     set_fault_codes_aside(&readings, &mut spans, events);

@@ -9,6 +9,8 @@ const NEW_STEP: usize = 12;
 /// Fewer suffice if they are [`FAR_LONGER`] than the step, as days are among hours.
 const NEW_LONG_STEP: usize = 4;
 const FAR_LONGER: i64 = 12;
+/// Where zeros are left out, a sprinkler has a row a day for as long as a holiday lasts.
+const NEW_STEP_AMONG_ZEROS: usize = 30;
 /// So many equal gaps in a row show a step that is shorter than the usual one.
 const NEW_SHORT_STEP: usize = 24;
 /// A slow meter that misses up to two readings has not fallen silent.
@@ -27,6 +29,8 @@ pub(super) struct Pace {
     pub lattice: i64,
     /// Whether it keeps to the usual one. A few scattered readings do not.
     pub is_steady: bool,
+    /// Whether it has no rows for the times without use.
+    pub omits_zeros: bool,
 }
 
 pub(super) fn gaps_between(readings: &[Reading]) -> Vec<i64> {
@@ -65,6 +69,7 @@ impl Pace {
             finest: shortest.filter(|&step| exceeds(usual, step)).unwrap_or(usual),
             lattice: distinct.iter().map(|same| same[0]).fold(0, greatest_common_divisor),
             is_steady: n_usual >= 3 && 2 * n_usual >= readings.len(),
+            omits_zeros: false,
         }
     }
 
@@ -72,7 +77,10 @@ impl Pace {
     ///
     /// Two bills among hourly meters are no two hours, however few they are.
     pub fn or(self, step: i64, gaps: &[i64]) -> Self {
-        let is_apart = !gaps.is_empty() && gaps.iter().all(|&gap| gap >= FAR_LONGER * step);
+        // A meter that is seldom used is not one that is seldom read.
+        let is_apart = !self.omits_zeros
+            && !gaps.is_empty()
+            && gaps.iter().all(|&gap| gap >= FAR_LONGER * step);
         if self.is_steady || is_apart { self } else { Self { usual: step, finest: step, ..self } }
     }
 
@@ -92,9 +100,19 @@ impl Pace {
             return if is_near(run[0], self.usual) { self.usual } else { self.finest };
         }
         let middle = *run.to_vec().select_nth_unstable(run.len() / 2).1;
-        let is_kept = 2 * run.iter().filter(|&&gap| is_near(gap, middle)).count() > run.len();
-        let is_long = run.len() >= NEW_STEP || middle >= FAR_LONGER * self.finest;
-        if is_near(middle, self.usual) || (is_kept && is_long) { middle } else { self.finest }
+        let n_near = run.iter().filter(|&&gap| is_near(gap, middle)).count();
+        // Absent rows often leave gaps of two or three steps, and hardly ever of a dozen.
+        let is_kept = if middle >= FAR_LONGER * self.finest {
+            2 * n_near > run.len()
+        } else {
+            run.len() >= NEW_STEP && 5 * n_near >= 4 * run.len()
+        };
+        let is_long_enough = !self.omits_zeros || run.len() >= NEW_STEP_AMONG_ZEROS;
+        if is_near(middle, self.usual) || (is_kept && is_long_enough) {
+            middle
+        } else {
+            self.finest
+        }
     }
 }
 

@@ -158,6 +158,14 @@ fn settle(same: &[Reading], repeats: Repeats, events: &mut Events) -> Reading {
         events.add(EventKind::Repeat, last.time, last.time, same.len() - 1, f64::NAN);
         return Reading { value: values[0], estimated, ..last };
     }
+    // A negative volume beside a smaller one is a correction that was booked on that date.
+    if let [negative, own] = values[..]
+        && repeats == Repeats::Missing
+        && own > 0.0
+        && negative < -2.0 * own
+    {
+        return Reading { value: negative + own, estimated, ..last };
+    }
     events.add(
         EventKind::Conflict,
         last.time,
