@@ -3,10 +3,8 @@
 import datetime
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from aquamotif import _core
@@ -15,15 +13,14 @@ from aquamotif.data import periods
 from aquamotif.data.duplicates import FINGERPRINTS, duplicate_notes
 from aquamotif.data.notes import Note, join_notes, notes_table
 from aquamotif.data.readings import MeterData, Readings
-from aquamotif.io.cells.stamps import unpack
 from aquamotif.io.describe.revising import revised
 from aquamotif.io.describe.source import Described, Description, describe_source
 from aquamotif.io.observed import Observed
 from aquamotif.io.options import Column, Options
 from aquamotif.io.parse.scan import Codebook, Piece, scan
 from aquamotif.io.parse.verdict import judge
-from aquamotif.io.place.dates import resolve_dates
-from aquamotif.io.place.plan import Plan, Scanned, make_plan, stated_order
+from aquamotif.io.place.plan import Plan, Scanned, make_plan
+from aquamotif.io.place.ranking import latest_last
 from aquamotif.io.place.role import decide_role, named_role
 from aquamotif.io.sources import files
 from aquamotif.io.spec import ColumnSpec, Form, Role
@@ -190,7 +187,7 @@ def scan_until_settled(
         raise InputError(
             f"{description.name} changes its header in ways that cannot be followed; save each part as a file"
         )
-    if (ranked := _latest_last(description, seen, book)) is not None:
+    if (ranked := latest_last(description, seen, book)) is not None:
         description = ranked
         seen, book, counts = go_through(description)
     layouts = {id(one.spec.columns): one for one in reversed(description.tables)}
@@ -207,27 +204,6 @@ def scan_until_settled(
         zone=next((own.zone for own in seen if own.zone), None),
         notes=notes,
     )
-
-
-def _latest_last(
-    description: Description, seen: list[Observed], book: Codebook
-) -> Description | None:
-    """Return the tables in the order of how late they reach, if that matters and is another one."""
-    tables = description.tables
-    if not tables[0].spec.is_ranked or any(own.fault for own in seen):
-        return None
-    candidates = np.array([key for own in seen for key in own.latest], np.int64)
-    if not len(candidates):
-        return None
-    fields = unpack(np.concatenate([book.stamps.stamps()[0], candidates]))
-    dayfirst = stated_order(description.options, [one.spec for one in tables])
-    days, exists, _ = resolve_dates(fields, dayfirst, description.name)
-    times = np.where(exists, days * 86_400 + fields.seconds, 0)[-len(candidates) :]
-    reach = np.zeros(len(tables), np.int64)
-    np.maximum.at(reach, np.repeat(range(len(seen)), [len(own.latest) for own in seen]), times)
-    if (np.diff(reach) >= 0).all():
-        return None
-    return replace(description, tables=[tables[at] for at in np.argsort(reach, kind="stable")])
 
 
 def _layout_note(described: Described) -> Note:

@@ -62,25 +62,6 @@ def _finer_step(survey: pd.DataFrame, step: int) -> int:
     return step if enough.empty else int(enough.index[0])
 
 
-def stamps_end(
-    survey: pd.DataFrame, clock: Clock, phases: Ints, step: int, from_midnight: bool
-) -> bool:
-    """Return whether the stamps can only be ends of intervals.
-
-    `phases` counts the stamps at each second of a quarter of an hour. `from_midnight` says that the
-    first is written as midnight, on whatever clock.
-    """
-    read = survey[survey["n_readings"] > 0]
-    span = periods.from_seconds(np.array([read["first"].min(), read["last"].max()]), clock.zone)
-    whole_days = (periods.seconds_into_week(span) % 86_400).tolist() == [step, 0]
-    just_short = np.isin(-np.arange(900) % min(step, 900), (1, 60))
-    return bool(
-        clock.has_24_00
-        or (whole_days and not from_midnight)
-        or (300 <= step < 86_400 and phases[just_short].sum() > 0.95 * phases.sum())
-    )
-
-
 def rounding(phases: Ints, step: int) -> tuple[int, int]:
     """Return how to round the stamps if nearly all lie within seconds of the grid, so that volumes stay whole."""
     size = int(np.gcd(step, 900))

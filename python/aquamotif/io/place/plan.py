@@ -13,45 +13,29 @@ from aquamotif import _core
 from aquamotif._base.alignment import KeptAligned
 from aquamotif._base.errors import InputError, Option
 from aquamotif._base.gappy import Flags
-from aquamotif.data import countries, periods, units, wording
+from aquamotif.data import countries, periods, units
 from aquamotif.data.notes import Note, notes_table
 from aquamotif.data.periods import Interval
 from aquamotif.data.readings import Readings
 from aquamotif.data.units import Unit
-from aquamotif.io.cells.stamps import seconds_of
 from aquamotif.io.observed import HANDFUL
 from aquamotif.io.options import Options
 from aquamotif.io.parse.batches import is_total
 from aquamotif.io.parse.scan import Codebook
 from aquamotif.io.place import absent, grid
 from aquamotif.io.place.clock import SET_ASIDE, Clock, on_local_clock, read_clock
+from aquamotif.io.place.ends import StampEvidence
 from aquamotif.io.place.kinds import decide_kinds, with_counters
+from aquamotif.io.place.repairs import notes_on
+from aquamotif.io.place.rows import Rows
 from aquamotif.io.spec import Form, TableSpec
 
-_EVENTS = {
-    "repeat": "{readings} came twice, and count once",
-    "conflict": "{count} different values under one time {repeats}",
-    "backflow": "{amount} flowed back; left missing",
-    "glitch": "the register jumped by {amount} and came back; {readings} set aside",
-    "offline": "the register showed 0 while offline; {readings} set aside",
-    "rollover": "the register passed its highest number and began again",
-    "swap": "the register moved by {amount} for good, as when a meter is replaced; left missing",
-    "frozen": "the register stood still and then rose by {amount}, which is shared out over that time",
-    "correction": "{amount} were booked and taken back; the two rows share what is left",
-    "catch_up": "after absent rows one holds {amount}, which is shared out over that time",
-    "slower": "it is read every {step}; each volume is shared out over that time",
-    "fault_code": "{amount} is a logger's code for a fault; {readings} set aside",
-    "fixed_clock": "this meter's clock ignores summer time",
-}
 _MOST_CONFLICTS = 0.25
 """With a larger share of the times, the rows are of several meters or sorts."""
 _EXACT = 1e-6
 """A real main meter never agrees with the meters behind it to within this."""
 _LEAST_TOTAL = 500
 """Smaller whole numbers add up by chance too often."""
-_REPEATS = {"missing": "are left missing", "sum": "are added up", "last": "gave way to the last"}
-_HOUR = 3600
-_DAY = 86_400
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,42 +67,18 @@ class Plan(KeptAligned):
         volumes, estimated = np.empty(shape), np.empty(shape, bool)
         chosen = list(zip(meters["code"].tolist(), meters["kind"].tolist(), strict=True))
         events = ledger.place(chosen, self, volumes.ravel(), estimated.ravel(), n_jobs)
-        unit, seconds = (
-            (self.source_unit.amount, self.source_unit.seconds or 1)
-            if self.source_unit
-            else (None, 1)
-        )
-        if seconds > 1:
-            volumes /= seconds
+        if self.source_unit and (self.source_unit.seconds or 1) > 1:
+            volumes /= self.source_unit.seconds
         if self.outages is not None:
             volumes[(volumes == 0) & self.outages] = np.nan
-        starts, ends = (
-            periods.from_seconds(np.array([e[at] for e in events]), self.clock.zone)
-            for at in (2, 3)
-        )
-        notes = [
-            Note("no_readings", "no readings", meter)
-            for meter in meters.index[meters["n_readings"] == 0]
-        ]
-        for (row, kind, _, _, count, amount), start, end in zip(events, starts, ends, strict=True):
-            amount /= seconds
-            size = f"{amount:,.{0 if amount >= 100 or amount % 1 == 0 else 3}f} {unit or 'units'}"
-            text = _EVENTS[kind].format(
-                count=f"{count:,}",
-                readings=wording.plural(count, "reading"),
-                amount=size,
-                repeats=_REPEATS.get(self.repeats),
-                step=_step_in_words((end - start) / count) if kind == "slower" else None,
-            )
-            notes.append(Note(kind, text, meters.index[row], start, end, count, amount))
+        unread = meters.index[meters["n_readings"] == 0]
+        notes = [Note("no_readings", "no readings", meter) for meter in unread]
+        notes += notes_on(events, meters.index, self.source_unit, self.clock.zone, self.repeats)
         frame = pd.DataFrame(volumes, meters.index, self.times, copy=False)
+        unit = self.source_unit.amount if self.source_unit else None
         return Readings(
             frame, estimated, unit=unit, interval=self.interval, notes=notes_table(notes)
         )
-
-
-def _step_in_words(step: pd.Timedelta) -> str:
-    return periods.in_words(grid.usual_interval(int(step.total_seconds()), is_exact=True))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -216,12 +176,17 @@ def make_plan(source: Scanned, surveyor: Surveyor) -> Plan:
 
     counts = np.pad(source.counts, (0, len(clock.times) - len(source.counts))).astype(np.int64)
     is_used = (clock.times != SET_ASIDE) & (counts > 0)
-    rows = absent.Rows(survey[kinds == main_kind], clock.times[is_used], counts[is_used])
+    rows = Rows(survey[kinds == main_kind], clock.times[is_used], counts[is_used])
     meaning = _meaning_of_absent(rows, main_kind, source)
-    own, step = _own_step(own, rows, main_kind, meaning)
-    interval = wanted or own
-    is_log = meaning == "zero" and step < min(periods.seconds(own), _HOUR)
-    stamps = _stamps(survey, kinds, clock, step, rows, meaning, source)
+    pace = absent.pace_of(rows, main_kind, meaning, own)
+    interval = wanted or pace.interval
+    step = pace.step
+    stamps = "start" if clock.durations.any() else options.stamps
+    if stamps is None:
+        evidence = StampEvidence(
+            survey=survey, rows=rows, meaning=meaning, clock=clock, book=source.book, step=step
+        )
+        stamps = "end" if evidence.are_ends(kinds, source.specs, options) else "start"
     edges = grid.find_edges(survey, kinds, clock, step, interval, stamps == "end", source.name)
 
     unit = source.specs[0].unit
@@ -236,15 +201,13 @@ def make_plan(source: Scanned, surveyor: Surveyor) -> Plan:
         interval=interval,
         step=step,
         stamps=stamps,
-        repeats=_repeats_of_log(step)
-        if is_log and main_kind == "volume" and options.repeats == "missing"
-        else options.repeats,
+        repeats=_repeats(options.repeats, main_kind, meaning, pace),
         absent=meaning or "gap",
         absent_is_certain=options.absent is not None,
         outages=absent.outages(rows, edges) if are_zeros_guessed else None,
         source_unit=unit,
         meters=survey[["code", "n_readings"]].assign(
-            kind=kinds, idle=_idle_shares(survey, meaning)
+            kind=kinds, idle=absent.idle_shares(survey, meaning)
         ),
     )
 
@@ -269,7 +232,7 @@ def _kinds(survey: pd.DataFrame, source: Scanned) -> pd.Series:
     return with_counters(pd.Series(kind, survey.index), survey)
 
 
-def _meaning_of_absent(rows: absent.Rows, kind: str, source: Scanned) -> str | None:
+def _meaning_of_absent(rows: Rows, kind: str, source: Scanned) -> str | None:
     given = source.options.absent
     if given == "sampled" and kind != "flow":
         raise InputError(
@@ -283,84 +246,11 @@ def _meaning_of_absent(rows: absent.Rows, kind: str, source: Scanned) -> str | N
     return given or absent.decide_absent(rows, kind, source.name)
 
 
-def _own_step(
-    usual: Interval, rows: absent.Rows, kind: str, meaning: str | None
-) -> tuple[Interval, int]:
-    """Return the grid that suits a source, and the seconds that one of its rows stands for."""
-    if rows.gappy.empty:
-        return usual, periods.seconds(usual)
-    if meaning == "zero":
-        step = absent.step_of_zeros(rows)
-        if rows.are_steady and step >= periods.seconds(usual):
-            return usual, periods.seconds(usual)
-        return periods.HOUR if rows.are_instants else grid.usual_interval(step, is_exact=True), step
-    is_by_the_clock = rows.are_steady and meaning != "sampled"
-    if kind == "flow" and meaning == "held" and not (is_by_the_clock and rows.step <= _HOUR):
-        return (periods.HOUR, _HOUR) if rows.step < _DAY else (periods.DAY, _DAY)
-    # Rows at uneven times would leave most intervals of a finer grid to be estimated.
-    if not is_by_the_clock and (meaning == "sampled" or rows.are_instants) and rows.step < _HOUR:
-        return periods.HOUR, rows.step
-    return usual, periods.seconds(usual)
-
-
-def _repeats_of_log(step: int) -> str:
-    """Draws share a stamp, and where that is only to the minute, so do equal pulses."""
-    return "all" if step >= 60 else "sum"
-
-
-def _stamps(
-    survey: pd.DataFrame,
-    kinds: pd.Series,
-    clock: Clock,
-    step: int,
-    rows: absent.Rows,
-    meaning: str | None,
-    source: Scanned,
-) -> str:
-    """Return which end of its interval a stamp marks."""
-    options, book = source.options, source.book
-    if clock.durations.any():
-        return "start"
-    if options.stamps:
-        return options.stamps
-    if (kinds == "counter").any():
-        return _stamps_of_counters(survey[survey["n_restarts"] > 0], clock, step)
-    # A bill's read date closes the period that it is for.
-    is_monthly = step >= 28 * _DAY
-    if any(spec.says_end or (spec.says_read and is_monthly) for spec in source.specs):
-        return "end"
-    if (
-        meaning == "carried"
-        and not rows.gappy.empty
-        and not rows.are_steady
-        and rows.lattice < rows.step
-    ):
-        return "end"
-    first = book.stamps.stamps()[0][clock.times == survey["first"][survey["n_readings"] > 0].min()]
-    was_moved = options.zone is not None or options.country is not None
-    from_midnight = was_moved and bool((seconds_of(first) == 0).any())
-    # Without its zeros, a source begins and ends at any time.
-    has_all_rows = meaning not in ("zero", "sampled")
-    return (
-        "end"
-        if grid.stamps_end(survey, clock, book.phases, step, from_midnight or not has_all_rows)
-        else "start"
-    )
-
-
-def _stamps_of_counters(counters: pd.DataFrame, clock: Clock, step: int) -> str:
-    """A count that has water at the very start of its period includes the interval after its stamp."""
-    has_water = counters["n_to_zero"].sum() < counters["n_restarts"].sum()
-    after_restarts = periods.from_seconds(counters["restart_time"].to_numpy(), clock.zone)
-    at_midnight = periods.seconds_into_week(after_restarts) % _DAY == 0
-    return "start" if has_water and (step >= _DAY or at_midnight.mean() > 0.5) else "end"
-
-
-def _idle_shares(survey: pd.DataFrame, meaning: str | None) -> pd.Series:
-    shares = survey["n_zeros"] / survey["n_readings"]
-    if meaning != "zero":
-        return shares
-    return shares + survey["absent_seconds"] / (survey["last"] - survey["first"]).clip(lower=1)
+def _repeats(given: str, kind: str, meaning: str | None, pace: absent.Pace) -> str:
+    """In a log, draws share a stamp. Where that is only to the minute, so do equal pulses."""
+    if given == "missing" and kind == "volume" and meaning == "zero" and pace.is_of_a_log:
+        return "all" if pace.step >= 60 else "sum"
+    return given
 
 
 def _check(survey: pd.DataFrame, repeats: str, name: str) -> None:

@@ -103,7 +103,7 @@ impl Survey {
             ..Self::default()
         };
         survey.restarts = Restarts::of(&readings, survey.rises, survey.falls);
-        if survey.rises > RISES_PER_FALL * survey.falls || survey.restarts.n_restarts > 0 {
+        if survey.rises > RISES_PER_FALL * (survey.falls + 1) || survey.restarts.n_restarts > 0 {
             take_rises(&mut readings);
         }
         let amounts = || readings.iter().map(|reading| reading.value);

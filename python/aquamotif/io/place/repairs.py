@@ -1,0 +1,62 @@
+"""The notes on what the core repaired or set aside in each meter."""
+
+import datetime
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from aquamotif.data import periods, wording
+from aquamotif.data.notes import Note
+from aquamotif.data.units import Unit
+from aquamotif.io.place.grid import usual_interval
+
+Event = tuple[int, str, int, int, int, float]
+"""A row, a kind, a start, an end, a count and an amount, as the core gives them."""
+
+_EVENTS = {
+    "repeat": "{readings} came twice, and count once",
+    "conflict": "{count} different values under one time {repeats}",
+    "backflow": "{amount} flowed back; left missing",
+    "glitch": "the register jumped by {amount} and came back; {readings} set aside",
+    "offline": "the register showed 0 while offline; {readings} set aside",
+    "rollover": "the register passed its highest number and began again",
+    "swap": "the register moved by {amount} for good, as when a meter is replaced; left missing",
+    "frozen": "the register stood still and then rose by {amount}, which is shared out over that time",
+    "correction": "{amount} were booked and taken back; the two rows share what is left",
+    "catch_up": "after absent rows one holds {amount}, which is shared out over that time",
+    "slower": "it is read every {step}; each volume is shared out over that time",
+    "fault_code": "{amount} is a logger's code for a fault; {readings} set aside",
+    "fixed_clock": "this meter's clock ignores summer time",
+}
+_REPEATS = {"missing": "are left missing", "sum": "are added up", "last": "gave way to the last"}
+
+
+def notes_on(
+    events: Sequence[Event],
+    meters: pd.Index,
+    unit: Unit | None,
+    zone: datetime.tzinfo | None,
+    repeats: str,
+) -> list[Note]:
+    starts = periods.from_seconds(np.array([event[2] for event in events]), zone)
+    ends = periods.from_seconds(np.array([event[3] for event in events]), zone)
+    notes = []
+    for (row, kind, first, last, count, amount), start, end in zip(
+        events, starts, ends, strict=True
+    ):
+        amount /= (unit and unit.seconds) or 1
+        decimals = 0 if amount >= 100 or amount % 1 == 0 else 3
+        text = _EVENTS[kind].format(
+            count=f"{count:,}",
+            readings=wording.plural(count, "reading"),
+            amount=f"{amount:,.{decimals}f} {unit.amount if unit else 'units'}",
+            repeats=_REPEATS.get(repeats),
+            step=_in_words((last - first) // count) if kind == "slower" else None,
+        )
+        notes.append(Note(kind, text, meters[row], start, end, count, amount))
+    return notes
+
+
+def _in_words(seconds: int) -> str:
+    return periods.in_words(usual_interval(seconds, is_exact=True))
