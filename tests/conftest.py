@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 import pytest
 
 import aquamotif as am
@@ -30,3 +31,8 @@ def districts(data):
 @pytest.fixture(scope="session")
 def town():
     return am.datasets.make_town(300, seed=3)
+
+
+@pytest.fixture(params=range(3))
+def rng(request):
+    return np.random.default_rng(request.param)

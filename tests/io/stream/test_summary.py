@@ -186,8 +186,10 @@ def test_a_summary_of_format_1_opens():
     assert am.analyze(summary).demand.demands["base_demand"].sum() == pytest.approx(2759 / 192)
 
 
-def test_a_summary_of_format_2_opens():
-    summary = am.load(Path(__file__).with_name("summary-format-2.parquet"))
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_summary_of_a_later_format_opens(version):
+    summary = am.load(Path(__file__).with_name(f"summary-format-{version}.parquet"))
+    assert summary.notes["kind"].eq("saved").any() == (version == 2)
     assert isinstance(summary, am.Summary)
     assert (summary.unit, len(summary.times)) == ("m3", 168)
     analysis = am.analyze(summary)

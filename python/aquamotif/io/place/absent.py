@@ -68,7 +68,7 @@ def _omits_zeros(rows: Rows) -> bool:
         return False
     if rows.are_instants or rows.rhythm != Rhythm.EVEN:
         return True
-    varies = rows.sums["rises"] > 0 or not rows.are_steady
+    varies = rows.sums["rises"] > 0 or not rows.are_steady or rows.step > rows.lattice
     if rows.are_counted and varies and rows.step <= _FEW_STEPS * rows.lattice:
         # A steady user of a coarse meter has a row every second or third interval.
         n_places = ((rows.survey["last"] - rows.survey["first"]) / rows.lattice + 1).sum()

@@ -25,7 +25,7 @@ _RULES = (
 )  # fmt: skip
 """One zone for each common rule of when the clocks change."""
 _RARE = 0.01
-"""An hour shows a clock change only if no more than this share of the days are as odd then."""
+"""An hour shows a clock change only if no more than this share of the hours are as odd."""
 _CROWDED = 1.25
 _DOUBLED = 1.75
 """Times the rows of the hours beside it, when some meters show the repeated hour and when nearly all do."""
@@ -208,9 +208,9 @@ def _are_oddly_empty(shares: NDArray[Any], hours: Ints) -> NDArray[np.bool_]:
     by_hour = pd.Series(shares).groupby(hours)
     middle = by_hour.quantile(0.5, "higher")[hours].to_numpy()
     low = by_hour.quantile(0.1, "higher")[hours].to_numpy()
-    n_as_low = by_hour.rank(method="max") - 1
-    is_rare = n_as_low <= _RARE * by_hour.transform("size") + 1
-    return is_rare.to_numpy() & (shares < middle - _FAR * (middle - low))
+    n_as_low = np.searchsorted(np.sort(shares), shares, side="right")
+    is_rare = n_as_low <= _RARE * len(shares) + 2
+    return is_rare & (shares < middle - _FAR * (middle - low))
 
 
 def _zone_of_changes(wall: Ints, counts: NDArray[Any]) -> Any:

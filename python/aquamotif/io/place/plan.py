@@ -67,8 +67,8 @@ class Plan(KeptAligned):
         volumes, estimated = np.empty(shape), np.empty(shape, bool)
         chosen = list(zip(meters["code"].tolist(), meters["kind"].tolist(), strict=True))
         events = ledger.place(chosen, self, volumes.ravel(), estimated.ravel(), n_jobs)
-        if self.source_unit and (self.source_unit.seconds or 1) > 1:
-            volumes /= self.source_unit.seconds
+        if (seconds := (self.source_unit and self.source_unit.seconds) or 1) > 1:
+            volumes /= seconds
         if self.outages is not None:
             volumes[(volumes == 0) & self.outages] = np.nan
         unread = meters.index[meters["n_readings"] == 0]

@@ -29,8 +29,9 @@ pub(super) fn set_off(
     kind: EventKind,
     events: &mut Events,
 ) {
-    // A register's small fall is made good by its next rises, whatever their size.
-    let least = if kind == EventKind::Glitch { SMALL_FALL } else { LEAST_CORRECTION };
+    // A register's small fall is made good by its next rises, and a larger one may be a long dip.
+    let (least, large) =
+        if kind == EventKind::Glitch { (1.0, 1.0) } else { (LEAST_CORRECTION, SMALL_FALL) };
     // Bounds the time that a series with a fall in every other row takes.
     let mut budget = 2 * FAR + 64 * spans.len();
     for index in 0..spans.len() {
@@ -38,7 +39,7 @@ pub(super) fn set_off(
         if fall.is_nan() || fall <= least * busy {
             continue;
         }
-        let is_large = fall > SMALL_FALL * busy && budget > 0;
+        let is_large = fall > large * busy && budget > 0;
         let (reach, most_left) =
             if is_large { (FAR, MOST_LEFT_OF_LARGE) } else { (NEAR, MOST_LEFT_OF_SMALL) };
         let is_other_half = |&other: &usize| {

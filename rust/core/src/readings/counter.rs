@@ -59,6 +59,16 @@ fn is_ramp(readings: &[Reading], falls: &[usize]) -> bool {
         || falls.iter().all(|&at| top(at) == top(falls[0]))
 }
 
+/// Whether most falls are undone in one step, as those of a register that goes offline are.
+fn jumps_back(readings: &[Reading], falls: &[usize]) -> bool {
+    let ends = falls.iter().skip(1).copied().chain([readings.len()]);
+    let is_undone = |&(&at, end): &(&usize, usize)| {
+        let fall = readings[at - 1].value - readings[at].value;
+        readings[at..end].windows(2).any(|pair| pair[1].value - pair[0].value >= 0.9 * fall)
+    };
+    2 * falls.iter().zip(ends).filter(is_undone).count() >= falls.len()
+}
+
 impl Restarts {
     pub(super) fn of(readings: &[Reading], n_rises: usize, n_falls: usize) -> Self {
         // Volumes fall about as often as they rise.
@@ -67,7 +77,8 @@ impl Restarts {
         }
         let falls = falls(readings);
         let are_most = 5 * falls.len() >= 4 * n_falls;
-        if !are_most || period_of(readings, &falls).is_none() || is_ramp(readings, &falls) {
+        let keep_to_the_calendar = are_most && period_of(readings, &falls).is_some();
+        if !keep_to_the_calendar || is_ramp(readings, &falls) || jumps_back(readings, &falls) {
             return Self::default();
         }
         let promptest = falls.iter().min_by_key(|&&at| readings[at].time - readings[at - 1].time);

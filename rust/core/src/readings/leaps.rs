@@ -71,7 +71,7 @@ pub(super) fn thaw(spans: &mut [Span], step: i64, events: &mut Events) {
     let mut still = 0;
     let silence_before = |span: &Span| {
         let before = still;
-        still = if span.volume == 0.0 { still + span.seconds() } else { 0 };
+        still = if span.volume == 0.0 && !span.estimated { still + span.seconds() } else { 0 };
         before
     };
     let silences: Vec<i64> = spans.iter().map(silence_before).collect();
