@@ -42,6 +42,26 @@ def test_the_inflow_shows_homes_that_were_there_before_their_meters(rng, year):
     np.testing.assert_allclose(loss_shares(year, inflow), 0.13, atol=0.02)
 
 
+def test_the_inflow_shows_homes_that_outlast_their_meters(year):
+    inflow = year.sum() / 0.87
+    for row in range(6):
+        year.iloc[2 * row : 2 * row + 2, 120 + 30 * row :] = np.nan
+    np.testing.assert_allclose(loss_shares(year, inflow), 0.13, atol=0.025)
+
+
+@pytest.mark.parametrize("homes_come", [False, True])
+def test_a_change_in_leakage_is_not_put_down_to_customers_who_come_or_go(year, homes_come):
+    for row in range(8):
+        year.iloc[row, 120 + 20 * row :] = np.nan
+    leakage = np.linspace(2000, 7000, 365)
+    if homes_come:
+        year[:] = year.to_numpy()[:, ::-1]
+        leakage = np.where(np.arange(365) < 60, 7000, 2000)
+    inflow = year.sum() + leakage
+    expected = 1 - year.sum().resample("MS").sum() / inflow.resample("MS").sum()
+    np.testing.assert_allclose(loss_shares(year, inflow), expected)
+
+
 def test_a_zone_counts_before_its_logger_does(year):
     year.iloc[:10, :100] = np.nan
     total = am.Readings(year, role="zone").total().volumes.iloc[0]
@@ -50,7 +70,7 @@ def test_a_zone_counts_before_its_logger_does(year):
 
 def test_readings_that_are_late_at_the_end_are_no_fall_in_demand(year):
     late = year.copy()
-    late.iloc[:20, -2:] = np.nan
+    late.iloc[:20, -2:] = late.iloc[:10, -7:] = np.nan
     total = am.Readings(late).total()
     np.testing.assert_allclose(total.volumes.iloc[0], year.sum(), rtol=0.05)
     assert total.estimated.iloc[0, -2:].all()
@@ -137,3 +157,4 @@ def test_an_inflow_moves_with_its_customers_and_a_block_of_flats_does_not(rng, p
     for large, inflow in (mains, "X"), (everyone[40:].sum(), None), (0.7 * mains, None):
         use = sums(pd.concat([houses, large.to_frame("X").T]), period)
         assert am.analyze(am.Readings(use), studies="balance").settings["inflow"] == inflow
+        assert ("X" in am.demand_patterns(am.Readings(use)).meters.index) == (inflow is None)

@@ -89,6 +89,20 @@ def test_rows_that_are_lost_are_gaps(rng, source):
     assert water(readings) == pytest.approx(use.sum(axis=None), rel=0.03)
 
 
+@pytest.mark.parametrize("share_lost", [0.2, 0.45])
+def test_rows_that_are_lost_from_meters_that_never_stop(rng, share_lost):
+    use = homes(rng, 10, 40) + 10
+    arrives = sent(rng, use, share_lost)
+    np.testing.assert_array_equal(read(use.where(arrives)).volumes, use.where(arrives))
+
+
+def test_a_timer_is_no_daily_meter(rng):
+    use = homes(rng, 10, 40)
+    use.iloc[0] = (use.iloc[0] + 900) * (use.columns.hour == 4)
+    readings = read(use.where(use > 0))
+    np.testing.assert_array_equal(readings.volumes, use[readings.times])
+
+
 def test_one_row_catches_up_after_an_outage_among_true_gaps(rng):
     use = homes(rng, 10, 60)
     export = use.where(sent(rng, use, 0.05))
@@ -159,7 +173,7 @@ def test_times_that_never_have_a_row_are_asked_about(rng):
     weekdays = days.loc[:, days.columns.day_of_week < 5]
     by_day = use.loc[:, use.columns.hour >= 6]
     for export in weekdays, by_day:
-        with pytest.raises(am.InputError, match="hardly any rows") as caught:
+        with pytest.raises(am.InputError, match="absent at the same times") as caught:
             read(export)
         assert caught.value.option == "absent"
         assert water(read(export, absent="zero")) == export.sum(axis=None)

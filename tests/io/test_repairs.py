@@ -137,6 +137,27 @@ def test_wraps_that_are_no_power_of_ten(rng, wrap):
     assert len(notes(readings, "rollover")) >= 3
 
 
+def test_a_new_meter_in_place_of_one_near_its_top_is_no_wrap(rng):
+    counts = 600.0 + rng.integers(11, 16, 30).cumsum()
+    counts[20:] -= counts[20] - 3
+    readings = read(
+        pd.DataFrame([counts], columns=pd.date_range("2020-01", periods=30, freq="MS")),
+        "register (m3)",
+    )
+    assert readings.volumes.max(axis=None) <= 15
+    assert len(notes(readings, "swap")) == 1
+
+
+def test_months_in_which_an_unread_register_is_written_as_0(rng):
+    counts = pd.DataFrame(
+        [500.0 + rng.integers(8, 16, 36).cumsum()],
+        columns=pd.date_range("2020-01", periods=36, freq="MS"),
+    )
+    expected = np.ptp(counts.iloc[0])
+    counts.iloc[0, [4, 16, 28]] = 0
+    assert water(read(counts, "register (m3)")) == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("n_registers", [3, 9])
 def test_registers_among_volumes_even_if_one_is_idle(rng, n_registers):
     use = homes(rng, 12, 30)

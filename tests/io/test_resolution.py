@@ -81,10 +81,11 @@ def test_a_daily_meter_that_falls_silent_is_still_noticed(rng):
     assert alerted(am.read_meters(export[~is_silent]), "no_data") == ["M001"]
 
 
-def test_a_few_bills_among_hourly_meters_are_no_hours(rng):
-    use = homes(rng, 6, 92, "2022-05-01")
+def test_bills_among_hourly_meters_are_no_hours(rng):
+    use = homes(rng, 6, 153, "2022-05-01")
     readings = am.read_meters(pd.concat([rows(use[1:]), rows(sums(use[:1], "MS"))]))
-    assert water(readings) == pytest.approx(use.sum(axis=None), rel=0.002)
+    assert water(readings) == pytest.approx(use.sum(axis=None))
+    assert readings.times.equals(use.columns)
 
 
 def test_a_report_on_days_does_not_say_that_all_is_well(rng):

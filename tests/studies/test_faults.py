@@ -39,7 +39,13 @@ def test_a_steady_leak_in_an_empty_home_is_not_stuck(rng):
 def test_a_zone_that_is_stuck(rng, hour):
     inflows = zones(rng, 3, 150, 30)
     inflows.iloc[1, 480 + hour :] = inflows.iloc[1, 480 + hour]
-    assert alerted(read(inflows), "stuck") == ["M001"]
+    readings = read(inflows)
+    alerts = am.meter_alerts(readings)
+    assert alerts[["meter", "kind", "ongoing"]].to_numpy().tolist() == [["M001", "stuck", True]]
+    assert alerted(am.Readings(inflows, role="zone"), "stuck") == ["M001"]
+    base = am.demand_patterns(readings).demands.loc["M001", "base_demand"]
+    assert base == pytest.approx(inflows.iloc[1, :480].mean(), rel=0.01)
+    assert am.night_flows(readings).nights.loc["M001"].iloc[21:].isna().all()
 
 
 @pytest.mark.parametrize(("step", "rate"), [(1000, 400), (1000, 250), (10, 6)])
@@ -52,12 +58,19 @@ def test_a_leak_of_less_than_a_step_an_hour(rng, step, rate):
     assert leaks["volume"].sum() == pytest.approx(1200 * rate, rel=0.5)
 
 
-@pytest.mark.parametrize("ids", ["meter", "zone"])
-def test_energy_raises_no_leak_and_is_not_called_water(tmp_path, ids):
+@pytest.mark.parametrize(
+    ("header", "ids", "title"),
+    [
+        ("use (kWh)", "meter", "Energy"),
+        ("use (kWh)", "zone", "Energy"),
+        ("gas (m3)", "meter", "Gas"),
+    ],
+)
+def test_energy_raises_no_leak_and_is_not_called_water(tmp_path, header, ids, title):
     use = homes(np.random.default_rng(0), 14, 20) / 50 + 0.05
-    analysis = am.analyze(read(use, "energy (kWh)", ids))
+    analysis = am.analyze(read(use, header, ids))
     assert analysis.alerts.empty
     page = analysis.write(tmp_path).read_text()
     text = re.sub(r"<(script|style|svg).*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL)
-    assert "Energy use of 14" in text
+    assert f"{title} use of 14" in text
     assert not re.findall(r"(?i).{0,30}\b(?:water|leak|epanet).{0,30}", text)

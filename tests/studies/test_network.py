@@ -108,6 +108,13 @@ def test_districts_are_spread_by_present_demands_and_the_rest_stays(inflows, tmp
         found.to_epanet(tmp_path / "new.inp", network=own)
 
 
+def test_districts_that_share_a_junction_are_written_the_same_again(inflows, tmp_path):
+    districts = {"M000": ["11", "12"], "M001": ["12", "13"]}
+    path = study(inflows).to_epanet(tmp_path / "new.inp", districts, network=NETWORKS / "Net1.inp")
+    written = path.read_bytes()
+    assert study(inflows).to_epanet(path, districts, network=path).read_bytes() == written
+
+
 def test_a_second_call_replaces_its_own_patterns_and_no_others(inflows):
     model = wntr.network.WaterNetworkModel(str(NETWORKS / "Net1.inp"))
     north, south = (study(inflows[row : row + 1].set_axis(["total"])) for row in (0, 1))

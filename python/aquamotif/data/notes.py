@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+SUPPLY_NOTE = "the meters measure "
+"""The start of a note of the kind ``supply``, which ends in the name of one."""
+
 
 class Note(NamedTuple):
     """One row of ``Readings.notes``. A note on the whole source has no meter."""

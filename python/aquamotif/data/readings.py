@@ -17,7 +17,7 @@ from aquamotif._base.errors import InputError, Option
 from aquamotif._base.gappy import Flags, Floats
 from aquamotif._base.threads import check_n_jobs, ordered_map
 from aquamotif.data import periods, units
-from aquamotif.data.notes import notes_table
+from aquamotif.data.notes import SUPPLY_NOTE, notes_table
 from aquamotif.data.periods import Interval
 from aquamotif.data.resolution import slow_stretches, without_shares
 from aquamotif.data.steps import Step, gather, own_copy, run_steps
@@ -112,6 +112,14 @@ class MeterData(ABC):
         """The start of each interval, and then the end of the last."""
         return periods.edges_of(self.times, self.interval)
 
+    @property
+    def supply(self) -> str:
+        """What is measured: ``"water"``, unless the headers name another supply or the unit is of energy."""
+        named = self.notes.loc[self.notes["kind"] == "supply", "note"]
+        if len(named):
+            return str(named.iloc[0]).removeprefix(SUPPLY_NOTE)
+        return "energy" if units.is_energy(self.unit) else "water"
+
     def total(self) -> "Readings":
         """Return the sum of all meters, as one meter named ``total``. See `group`."""
         return self.group(None)
@@ -150,7 +158,7 @@ class MeterData(ABC):
 
     def _counted(self, tally: Tally) -> Tally:
         # A zone was there before its logger was.
-        return tally.with_everyone() if self.role == "zone" else tally.with_late_bills()
+        return tally.with_everyone() if self.role == "zone" else tally.with_the_late(self.interval)
 
     def align(self, by_meter: "pd.Series | Mapping[Any, Any]") -> pd.Series:
         """Return a value for each meter, NA where `by_meter` has none. Its keys count as text."""

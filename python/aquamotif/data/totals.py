@@ -19,6 +19,8 @@ _RAGGED_PART = 10
 """That holds for no more than a tenth of the time for which the meter was read."""
 _RAGGED_INTERVALS = 2
 """Bills arrive late by up to so many periods. Only many that lack them at once tell that from moves."""
+_LATE = pd.Timedelta(days=10)
+"""The same for a collector that is behind."""
 _MANY = 0.1
 _ESTIMATED_SHARE = 0.1
 _FULLEST = 0.95
@@ -117,13 +119,15 @@ class Tally:
             np.quantile(self.n_terms, _FULLEST, axis=1, keepdims=True, method="higher")
         )
 
-    def with_late_bills(self) -> "Tally":
+    def with_the_late(self, interval: periods.Interval) -> "Tally":
         """Return sums over meters with those filled in that are many, and lack only the outermost intervals."""
-        count = min(_RAGGED_INTERVALS, self.n_terms.shape[1] // _RAGGED_PART)
+        width = self.n_terms.shape[1]
+        n_first = min(_RAGGED_INTERVALS, width // _RAGGED_PART)
+        n_late = _LATE // pd.Timedelta(seconds=periods.seconds(interval))
+        n_last = max(n_first, min(n_late, 2 * width // _RAGGED_PART))
         due = self.n_terms.copy()
-        if count:
-            due[:, :count] = self.n_terms[:, [count]]
-            due[:, -count:] = self.n_terms[:, [-count - 1]]
+        due[:, :n_first] = self.n_terms[:, [n_first]]
+        due[:, width - n_last :] = self.n_terms[:, [-n_last - 1]]
         are_many = due - self.n_terms >= np.maximum(_MANY * due, 2)
         return self._filled_up_to(np.where(are_many, due, 0))
 

@@ -6,7 +6,6 @@ import pandas as pd
 
 from aquamotif.data.countries import is_utc
 from aquamotif.data.periods import Interval, months, seconds
-from aquamotif.data.units import is_energy
 
 MONTHS = (
     "January February March April May June July August September October November December".split()
@@ -57,11 +56,6 @@ def volume(amount: float, unit: str | None) -> str:
 
 def unit_name(unit: str | None) -> str:
     return (unit or "units").replace("3", "³")
-
-
-def supply(unit: str | None) -> str:
-    """Return what meters that count in a unit measure."""
-    return "energy" if is_energy(unit) else "water"
 
 
 def clock_name(times: pd.DatetimeIndex | pd.Timestamp) -> str:

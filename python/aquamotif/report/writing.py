@@ -80,7 +80,7 @@ def _page(report: Report, meters: pd.DataFrame) -> str:
     if wording.clock_name(readings.times) and periods.seconds(readings.interval) < 86_400:
         subtitle += ". All hours and days are in UTC, in the pictures and tables too."
     return render(
-        title=f"{wording.supply(report.readings.unit).capitalize()} use of {wording.plural(report.n_studied, noun)}",
+        title=f"{report.readings.supply.capitalize()} use of {wording.plural(report.n_studied, noun)}",
         subtitle=subtitle,
         chapters=report.chapters,
         skipped={

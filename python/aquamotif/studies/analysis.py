@@ -109,7 +109,7 @@ class Analysis(Result):
                     self.attributes, self.segments, self.patterns
                 )
                 chapters.append(Chapter("attributes", "Attributes", section))
-            section = data_section.make_section(self.readings, self.left_out)
+            section = data_section.make_section(self.readings, self.left_out, self._context.inflow)
         return [*chapters, Chapter("data", "The data", section)]
 
 

@@ -8,15 +8,14 @@ from aquamotif._base.errors import InputError, Option
 from aquamotif._base.threads import limited_to
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData, Readings, require_readings
+from aquamotif.studies import unmetered
 from aquamotif.studies.declaration import Context, NotApplicable, Study
 from aquamotif.studies.inflow import find_inflow
 
 _LEAST_SPAN_FOR_MONTHS = pd.Timedelta(days=90)
 """Fewer than three months show no course, so the report then goes by days."""
-_STEADIER = 0.7
-"""Customers without a meter are counted only if that leaves this share of the swings in the losses."""
-_LEAST_LOSS = -0.05
-"""Meters err by less, so an inflow further below the use was not supplying those customers."""
+_NOTABLE = 0.02
+"""Unmetered use past this share of the metered moves the losses by more than meters err."""
 
 
 def water_balance(
@@ -57,30 +56,35 @@ def water_balance(
             inflow = readings.select(inflow)
             readings = readings.select(readings.meters.drop(inflow.meters))
         supplied = inflow.total()
-        names, tally = readings.tally()
-        used = readings.from_tally(names, tally)
-        everyone = tally.with_everyone()
-        if (everyone.n_terms > tally.n_terms).any():
-            used = _as_the_inflow_shows(supplied, used, readings.from_tally(names, everyone))
-        return _balance(supplied, used, period)
+        return _balance(supplied, _consumption(readings, supplied), period)
 
 
-def _as_the_inflow_shows(supplied: Readings, metered: Readings, everyone: Readings) -> Readings:
-    """Return the use of the meters in service, unless their customers plainly drew water without them.
-
-    Where meters are fitted to homes that were there before, the inflow does not grow with them.
-    """
+def _consumption(customers: MeterData, supplied: Readings) -> Readings:
+    """Return the use of the meters in service, and of any others that the inflow shows to be drawing."""
+    metered = customers.total()
+    before, after = unmetered.typical_use(customers)
+    if not (before.any() or after.any()):
+        return metered
     period = max(periods.DAY, supplied.interval, metered.interval, key=periods.seconds)
-    losses = pd.DataFrame(
-        {
-            "metered": _balance(supplied, metered, period)["loss_share"],
-            "everyone": _balance(supplied, everyone, period)["loss_share"],
-        }
-    )
-    losses = losses[np.isfinite(losses).all(axis=1)]
-    spread = losses.std()
-    is_steadier = spread["everyone"] < _STEADIER * spread["metered"]
-    return everyone if is_steadier and losses["everyone"].median() > _LEAST_LOSS else metered
+    balance = _balance(supplied, metered, period)
+    extra = np.zeros_like(before)
+    for use, did_draw in (before, unmetered.drew_before), (after, unmetered.drew_after):
+        if not use.any():
+            continue
+        lacking = _balance(supplied, metered.with_cells(use, np.zeros(use.shape, bool)), period)
+        table = (
+            balance[["inflow", "losses"]]
+            .assign(use=lacking["consumption"])
+            .dropna()
+            .query("inflow > 0")
+        )
+        if len(table) and did_draw(table):
+            shares = unmetered.shares_drawn(table)
+            latest = shares.index.searchsorted(metered.times.tz_localize(None), side="right") - 1
+            extra += use * shares.to_numpy()[np.maximum(latest, 0)]
+    volumes, estimated = metered.cells()
+    # What was drawn is judged by the inflow itself, so the losses of such a time are no measurement.
+    return metered.with_cells(volumes + extra, estimated | (extra > _NOTABLE * volumes))
 
 
 def _balance(supplied: Readings, used: Readings, period: object) -> pd.DataFrame:

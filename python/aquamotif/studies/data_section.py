@@ -31,17 +31,20 @@ _REPAIRS = {
     "repeat": "the same row came twice; it counts once",
     "rollover": "the register began again at 0; the volume is carried over",
     "slower": "the meter is read less often; each volume is shared out over its time",
+    "stuck": "one value repeats, from a meter that never rests; those intervals are missing",
     "swap": "the register moved for good; the interval is missing",
 }
 
 
-def make_section(readings: MeterData, left_out: pd.Series) -> Section:
+def make_section(readings: MeterData, left_out: pd.Series, inflow: str | None) -> Section:
     meters, notes = describe(readings), readings.notes
     measured, estimated, missing = meters[["measured", "estimated", "missing"]].mean()
     noun = "zone" if readings.role == "zone" else "meter"
+    # The inflow's water is the others' over again.
+    counted = meters.drop([] if inflow is None else [str(inflow)])
     finding = (
-        f"{wording.plural(len(readings), noun)} recorded "
-        f"{wording.volume(meters['volume'].sum(), readings.unit)}. "
+        f"{wording.plural(len(counted), noun)} recorded "
+        f"{wording.volume(counted['volume'].sum(), readings.unit)}. "
         f"{measured:.1%} of the "
         "intervals "
         f"were measured, {estimated:.1%} estimated and {missing:.1%} missing."

@@ -9,7 +9,7 @@ from aquamotif._base.checks import check_counts
 from aquamotif._base.document import Block, Picture, Plot, Section, Table, Text
 from aquamotif._base.errors import InputError, TooLittleData
 from aquamotif._base.threads import limited_to
-from aquamotif.data import periods, units, wording
+from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.data.statistics import STATISTICS
 from aquamotif.data.steps import Step
@@ -155,7 +155,7 @@ def _section(study: NightFlows, context: Context) -> Section:
         "share_of_mean": "share of mean flow",
     }
     meaning = "Little water is used at night, so the lowest flow then is mostly leakage, and a rise points to more."
-    if units.is_energy(study.unit):
+    if context.readings.supply != "water":
         meaning = "The lowest use at night is that of whatever is always on."
     drawn = zones.dropna(subset="median").index[:_MOST_DRAWN]
     plots = [Plot("night_flow", study, zone) for zone in drawn]

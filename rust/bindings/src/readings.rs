@@ -72,6 +72,7 @@ struct PlanFields<'py> {
     absent: String,
     absent_is_certain: bool,
     litres: Option<f64>,
+    midnight: i64,
 }
 
 /// Each meter's values as they were read.
@@ -129,7 +130,7 @@ impl Ledger {
         }
         let whole = |survey: &Survey| *survey;
         columns!(i64, whole; n_readings, n_conflicts, first, last, rises, falls, n_zeros, n_least);
-        columns!(i64, whole; step, n_steps, finest_step, first_step, last_step, lattice);
+        columns!(i64, whole; step, n_steps, finest_step, first_step, last_step, lattice, longest_repeat);
         columns!(bool, whole; is_steady);
         columns!(f64, whole; level, rise, least_rise, sum);
         let gaps = |survey: &Survey| survey.gaps;
@@ -180,6 +181,7 @@ impl Ledger {
             absent,
             absent_is_certain: plan.absent_is_certain,
             litres: plan.litres,
+            midnight: plan.midnight,
         };
         let (volumes, estimated) = (volumes.as_slice_mut()?, estimated.as_slice_mut()?);
         let call = Call {

@@ -70,6 +70,7 @@ impl Export {
             absent: self.absent,
             absent_is_certain: false,
             litres: None,
+            midnight: 0,
         };
         place(&self.ledger, &[(0, kind)], &plan, &Job::serial())
     }

@@ -1,5 +1,6 @@
 """What a source means by a row that it leaves out, and how long a row then lasts."""
 
+import datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -25,8 +26,8 @@ _DAY = 86_400
 _LEAST_DAYS_TO_ASK = 14
 _MORE_THAN_IS_LOST = 0.35
 """A radio that lost so many rows of a home would still have sent some zeros."""
-_FEW_STEPS = 6
-"""Rows that are more places apart on the lattice of their stamps, as bills are, have a step of their own."""
+_LONG_PAUSE = 6
+"""Steps. Rows that are lost at random seldom leave such gaps."""
 _MOST_ZEROS = 0.9
 _DEADBAND = 0.2
 """A logger that waits for a change writes none below this share of the usual one."""
@@ -68,8 +69,11 @@ def _omits_zeros(rows: Rows) -> bool:
         return False
     if rows.are_instants or rows.rhythm != Rhythm.EVEN:
         return True
+    # Rows that are absent at all hours alike were lost, unless the steps are so coarse that most are.
+    if not rows.could_hide_a_rhythm and not rows.are_counted:
+        return False
     varies = rows.sums["rises"] > 0 or not rows.are_steady or rows.step > rows.lattice
-    if rows.are_counted and varies and rows.step <= _FEW_STEPS * rows.lattice:
+    if rows.are_counted and varies and rows.are_on_lattice:
         # A steady user of a coarse meter has a row every second or third interval.
         n_places = ((rows.survey["last"] - rows.survey["first"]) / rows.lattice + 1).sum()
         is_gappy = rows.have_many_gaps or rows.step > rows.lattice
@@ -99,27 +103,49 @@ def _of_flows(rows: Rows, name: str) -> str:
         return "held"
     if not rows.are_instants and _omits_zeros(rows):
         return "zero"
-    is_by_day = rows.absent_share >= OFTEN and rows.rhythm == Rhythm.QUIET_TIMES
+    is_by_day = (
+        rows.absent_share >= OFTEN
+        and rows.rhythm == Rhythm.QUIET_TIMES
+        and not _pause_for_hours(rows)
+    )
     if rows.step < _DAY and (rows.are_uneven or is_by_day or rows.are_off_the_clock):
         return "sampled"
     return _gap_or_question(rows, "flow", name)
+
+
+def _pause_for_hours(rows: Rows) -> bool:
+    """Return whether rows by the clock are absent for much of most days, in one piece."""
+    n_days = (rows.survey["last"] - rows.survey["first"]).sum() / _DAY
+    usual_gap = rows.sums["absent_seconds"] / rows.sums["n_gaps"]
+    are_long = usual_gap >= max(_LONG_PAUSE * rows.step, _HOUR)
+    are_daily = 2 * rows.sums["n_gaps"] >= n_days
+    return bool(
+        rows.are_steady and are_long and are_daily and rows.absent_share >= _MORE_THAN_IS_LOST
+    )
 
 
 def _gap_or_question(rows: Rows, kind: str, name: str) -> str:
     """A closed shop, a logger that rests and a radio that saves up leave the same times empty."""
     n_days = (rows.times.max() - rows.times.min()) // _DAY
     is_daily = rows.step >= _DAY
-    is_regular = (
-        rows.are_steady and rows.rhythm == Rhythm.DESERTED_TIMES and n_days >= _LEAST_DAYS_TO_ASK
-    )
-    # Other days can stand in for a weekday, and no other hours for the night.
-    if not is_regular or (is_daily and not rows.lack_zeros):
+    if is_daily:
+        # Other days can stand in for a weekday that is not recorded.
+        is_doubtful = rows.lack_zeros and rows.rhythm != Rhythm.EVEN
+    else:
+        is_doubtful = rows.rhythm == Rhythm.DESERTED_TIMES or (
+            rows.lack_zeros and _pause_for_hours(rows)
+        )
+    if (
+        not is_doubtful
+        or not (rows.are_steady or rows.are_on_lattice)
+        or n_days < _LEAST_DAYS_TO_ASK
+    ):
         return "gap"
     carried: list[str | Option] = (
         [Option("absent", "carried"), " if the next row holds it, "] if kind == "volume" else []
     )
     raise InputError(
-        f"{name}: some {'days of the week' if is_daily else 'hours of the day'} have hardly any rows; pass ",
+        f"{name}: rows are absent at the same times of most {'weeks' if is_daily else 'days'}; pass ",
         Option("absent", "zero"),
         " if no water is used then, ",
         *carried,
@@ -163,8 +189,7 @@ def pace_of(rows: Rows, kind: str, meaning: str | None, usual: Interval) -> Pace
 
 def _step_of_zeros(rows: Rows) -> int:
     """Return the seconds that a row stands for, where those without use are left out."""
-    is_on_lattice = rows.lattice >= FINEST_GRID and rows.step <= _FEW_STEPS * rows.lattice
-    if rows.are_steady and not is_on_lattice:
+    if rows.are_steady and not rows.are_on_lattice:
         return rows.step
     return rows.lattice if rows.lattice >= FINEST_GRID or rows.step < _DAY else _DAY
 
@@ -182,6 +207,18 @@ def outages(rows: Rows, edges: pd.DatetimeIndex) -> Flags:
     due = usual[spells.index].groupby(spells).transform("sum")
     silent[due.index[due >= _LEAST_ROWS_OF_OUTAGE]] = True
     return silent
+
+
+def without_timers(survey: pd.DataFrame, step: int, zone: datetime.tzinfo | None) -> pd.DataFrame:
+    """Among omitted zeros, give the source's step to the meters whose daily row is at no midnight."""
+    survey = survey.copy()
+    for end in "first", "last":
+        times = periods.from_seconds(survey[end].to_numpy(), zone)
+        is_timer = (survey[f"{end}_step"] >= _DAY / 2) & (
+            periods.seconds_into_week(times) % _DAY > 0
+        )
+        survey.loc[is_timer & (step < _DAY / 2), f"{end}_step"] = step
+    return survey
 
 
 def idle_shares(survey: pd.DataFrame, meaning: str | None) -> pd.Series:

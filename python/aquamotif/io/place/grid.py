@@ -93,6 +93,14 @@ def find_edges(
     # A day's volume belongs to its date, whatever its hour.
     dated = (step >= 86_400) & (periods.seconds(interval) >= step) & (2 * steps <= 3 * step)
     lengths = np.where(dated, step // 2 if at_end and step >= 28 * 86_400 else 1, steps)
+    is_month = ~dated & (steps >= 28 * 86_400) & (steps <= 32 * 86_400)
+    if is_month.any():
+        outermost = (starts if at_end else ends)[spans][is_month]
+        wall = periods.from_seconds(outermost, clock.zone).tz_localize(None)
+        beyond = periods.on_clock(
+            wall - periods.MONTH if at_end else wall + periods.MONTH, clock.zone
+        )
+        lengths[is_month] = np.abs(periods.to_seconds(beyond) - outermost)
     if clock.durations.any():
         stated = clock.times != SET_ASIDE
         ends[spans] = np.maximum(ends[spans] + 1, (clock.times + clock.durations)[stated].max())

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,12 @@ from aquamotif._base.alignment import KeptAligned
 from aquamotif._base.errors import InputError, Option
 from aquamotif._base.gappy import Flags
 from aquamotif.data import countries, periods, units
-from aquamotif.data.notes import Note, notes_table
+from aquamotif.data.notes import SUPPLY_NOTE, Note, notes_table
 from aquamotif.data.periods import Interval
 from aquamotif.data.readings import Readings
+from aquamotif.data.repeats import LEAST_REPEATS
 from aquamotif.data.units import Unit
+from aquamotif.io.describe.headers import Header
 from aquamotif.io.observed import HANDFUL
 from aquamotif.io.options import Options
 from aquamotif.io.parse.batches import is_total
@@ -26,7 +29,7 @@ from aquamotif.io.place import absent, grid
 from aquamotif.io.place.clock import SET_ASIDE, Clock, on_local_clock, read_clock
 from aquamotif.io.place.ends import StampEvidence
 from aquamotif.io.place.kinds import decide_kinds, with_counters
-from aquamotif.io.place.repairs import notes_on
+from aquamotif.io.place.repairs import notes_on, set_stuck_aside
 from aquamotif.io.place.rows import Rows
 from aquamotif.io.spec import Form, TableSpec
 
@@ -54,12 +57,17 @@ class Plan(KeptAligned):
     """The intervals in which an absent row is a gap, though it is a zero in all others."""
     source_unit: Unit | None
     meters: pd.DataFrame
-    """By id: each meter's `code` in the records, `kind`, `n_readings` and share of time `idle`."""
+    """By id: each meter's `code` in the records, `kind`, `n_readings`, `longest_repeat` and share of time `idle`."""
 
     @property
     def litres(self) -> float | None:
         """The litres in one unit of the values. Either gallon is near enough."""
         return units.litres_about(self.source_unit.amount) if self.source_unit else None
+
+    @property
+    def midnight(self) -> int:
+        wall = self.times[:1].tz_localize(None).normalize()
+        return int(periods.to_seconds(periods.on_clock(wall, self.times.tz))[0])
 
     def place(self, ledger: _core.Ledger, meters: pd.DataFrame, n_jobs: int | None) -> Readings:
         """Return the readings of some rows of `meters`, with the notes on them."""
@@ -67,6 +75,11 @@ class Plan(KeptAligned):
         volumes, estimated = np.empty(shape), np.empty(shape, bool)
         chosen = list(zip(meters["code"].tolist(), meters["kind"].tolist(), strict=True))
         events = ledger.place(chosen, self, volumes.ravel(), estimated.ravel(), n_jobs)
+        repeating = np.flatnonzero(meters["longest_repeat"] >= LEAST_REPEATS // 2)
+        # Days or months of one value may be a flat estimate that was billed.
+        if len(repeating) and periods.seconds(self.interval) <= 3600:
+            events += set_stuck_aside(volumes, estimated, repeating, self.edges)
+            events.sort(key=itemgetter(0))
         if (seconds := (self.source_unit and self.source_unit.seconds) or 1) > 1:
             volumes /= seconds
         if self.outages is not None:
@@ -187,12 +200,15 @@ def make_plan(source: Scanned, surveyor: Surveyor) -> Plan:
             survey=survey, rows=rows, meaning=meaning, clock=clock, book=source.book, step=step
         )
         stamps = "end" if evidence.are_ends(kinds, source.specs, options) else "start"
+    if meaning == "zero":
+        survey = absent.without_timers(survey, step, clock.zone)
     edges = grid.find_edges(survey, kinds, clock, step, interval, stamps == "end", source.name)
 
     unit = source.specs[0].unit
     source.notes.extend(_decisions(kinds, unit, interval, stamps, clock))
     if meaning is not None and (main_kind in ("volume", "flow") or meaning != "gap"):
         source.notes.append(Note("absent", absent.WORDS[meaning]))
+    source.notes.extend(_on_the_supply(source.specs))
     are_zeros_guessed = meaning == "zero" and options.absent is None
     return Plan(
         clock=clock,
@@ -206,7 +222,7 @@ def make_plan(source: Scanned, surveyor: Surveyor) -> Plan:
         absent_is_certain=options.absent is not None,
         outages=absent.outages(rows, edges) if are_zeros_guessed else None,
         source_unit=unit,
-        meters=survey[["code", "n_readings"]].assign(
+        meters=survey[["code", "n_readings", "longest_repeat"]].assign(
             kind=kinds, idle=absent.idle_shares(survey, meaning)
         ),
     )
@@ -269,6 +285,14 @@ def _check(survey: pd.DataFrame, repeats: str, name: str) -> None:
             Option("repeats", "sum"),
             " or 'last'",
         )
+
+
+def _on_the_supply(specs: list[TableSpec]) -> list[Note]:
+    """Note a supply other than water, if the headers of the values name it."""
+    named = {Header(column.header).only_supply for column in specs[0].values[:HANDFUL]}
+    if len(named) > 1 or named <= {None, "water"}:
+        return []
+    return [Note("supply", f"{SUPPLY_NOTE}{named.pop()}")]
 
 
 def _decisions(

@@ -1,4 +1,4 @@
-"""The notes on what the core repaired or set aside in each meter."""
+"""What was repaired or set aside in each meter, and the notes on it."""
 
 import datetime
 from collections.abc import Sequence
@@ -6,9 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from aquamotif._base.gappy import Flags, Floats
 from aquamotif.data import periods, wording
 from aquamotif.data.notes import Note
+from aquamotif.data.repeats import STUCK_DAYS, find_repeats
 from aquamotif.data.units import Unit
+from aquamotif.io.cells.stamps import Ints
 from aquamotif.io.place.grid import usual_interval
 
 Event = tuple[int, str, int, int, int, float]
@@ -26,10 +29,24 @@ _EVENTS = {
     "correction": "{amount} were booked and taken back; the two rows share what is left",
     "catch_up": "after absent rows one holds {amount}, which is shared out over that time",
     "slower": "it is read every {step}; each volume is shared out over that time",
+    "stuck": "one value repeats, which adds up to {amount}; {readings} set aside",
     "fault_code": "{amount} is a logger's code for a fault; {readings} set aside",
     "fixed_clock": "this meter's clock ignores summer time",
 }
 _REPEATS = {"missing": "are left missing", "sum": "are added up", "last": "gave way to the last"}
+
+
+def set_stuck_aside(volumes: Floats, estimated: Flags, rows: Ints, edges: Ints) -> list[Event]:
+    """Make a gap of each time in which one of some rows, which never rests, is stuck at a value."""
+    events = []
+    for repeat in find_repeats(np.where(estimated[rows], np.nan, volumes[rows])):
+        start, end = int(edges[repeat.start]), int(edges[repeat.end])
+        if repeat.is_certain and end - start >= STUCK_DAYS * 86_400:
+            row, count = int(rows[repeat.row]), repeat.end - repeat.start
+            volumes[row, repeat.start : repeat.end] = np.nan
+            estimated[row, repeat.start : repeat.end] = False
+            events.append((row, "stuck", start, end, count, count * repeat.value))
+    return events
 
 
 def notes_on(

@@ -23,6 +23,8 @@ _STRAY_ZEROS = 0.02
 """Zeros for this share of the absent rows come from rounding, and not from a rule to write them."""
 _QUIET = 0.6
 """A time of day is quiet if it has less than this share of the rows of a busy one."""
+_QUIET_DAY = 0.85
+"""The same for a weekday, on which only some customers are away."""
 _DESERTED = 0.1
 _RESTLESS = 0.4
 """A customer's rows scatter by more than this share of their mean. A zone's, which never stops, by less."""
@@ -32,7 +34,13 @@ OFTEN = 0.15
 """Where rows are absent after this share of the rows, and for this share of the time, it is by design."""
 FINEST_GRID = 300
 """Uneven stamps that share no longer step than this are instants, and not intervals."""
+_FADES = 0.1
+"""Of the mean row, by which those beside the gaps are smaller."""
+_FEW_STEPS = 6
+"""Rows that are more places apart on the lattice of their stamps, as bills are, have a step of their own."""
 _LEAST_CYCLES = 3
+_ROWS_OF_A_RHYTHM = 10
+"""For each hour of the day."""
 
 
 class Rhythm(Enum):
@@ -101,8 +109,18 @@ class Rows:
         return not self.are_steady and 2 * self.lattice < self.step
 
     @property
+    def are_on_lattice(self) -> bool:
+        """Whether they are mostly a few places apart on a grid."""
+        return self.lattice >= FINEST_GRID and self.step <= _FEW_STEPS * self.lattice
+
+    @property
     def are_instants(self) -> bool:
         return self.are_uneven and self.lattice < FINEST_GRID and self.step < _DAY
+
+    @property
+    def could_hide_a_rhythm(self) -> bool:
+        """Whether they are daily, or too few for quiet hours to stand out."""
+        return bool(self.step >= _DAY or self.sums["n_readings"] < 24 * _ROWS_OF_A_RHYTHM)
 
     @property
     def lack_zeros(self) -> bool:
@@ -127,11 +145,9 @@ class Rows:
     def fade_into_gaps(self) -> bool:
         """Whether the rows on both sides of the gaps are small, as the days of leaving and returning are."""
         excess = self.sums["excess_before"] + self.sums["excess_after"]
-        return bool(
-            self.sums["n_weighed"] >= LEAST_ROWS
-            and self.are_restless
-            and excess < -SURE * self._noise
-        )
+        n_rows = 2 * self.sums["n_weighed"]
+        is_clear = excess < -max(SURE * self._noise, _FADES * n_rows)
+        return bool(n_rows >= 2 * LEAST_ROWS and self.are_restless and is_clear)
 
     @property
     def plainly_lack_the_gaps(self) -> bool:
@@ -146,7 +162,7 @@ class Rows:
 
     @cached_property
     def rhythm(self) -> Rhythm:
-        step = self.step if self.are_steady else self.lattice
+        step = self.step if self.are_steady and not self.are_on_lattice else self.lattice
         slot, cycle = (max(step, _HOUR), _DAY) if step < _DAY else (step, 7 * _DAY)
         n_cycles = (self.times.max() - self.times.min()) // cycle
         if cycle % slot or slot == cycle or n_cycles < _LEAST_CYCLES:
@@ -160,6 +176,8 @@ class Rows:
         lack = busy - rows.min()
         # Meters with a longer step than the others fill some times only, and yet lack no row.
         is_by_gaps = 2 * self.sums["absent_seconds"] / step >= np.maximum(busy - rows, 0).sum()
-        if not is_by_gaps or rows.min() > _QUIET * busy or lack < SURE * np.sqrt(busy) / 2 + SURE:
+        is_by_gaps |= self.step > step
+        quiet = _QUIET if step < _DAY else _QUIET_DAY
+        if not is_by_gaps or rows.min() > quiet * busy or lack < SURE * np.sqrt(busy) / 2 + SURE:
             return Rhythm.EVEN
         return Rhythm.DESERTED_TIMES if rows.min() < _DESERTED * busy else Rhythm.QUIET_TIMES

@@ -8,7 +8,6 @@ import pandas as pd
 
 from aquamotif._base.errors import InputError
 from aquamotif._base.threads import limited_to
-from aquamotif.data import units
 from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.data.steps import Step
 from aquamotif.studies.alerts.kind import AlertKind, Evidence, Thresholds, Urgency
@@ -102,7 +101,7 @@ def meter_alerts(
 def kinds_for(readings: MeterData) -> list[AlertKind]:
     """Return the kinds of alert that such readings can raise."""
     kinds = [kind for kind in KINDS if kind.for_zones or readings.role != "zone"]
-    return [kind for kind in kinds if kind.for_energy or not units.is_energy(readings.unit)]
+    return [kind for kind in kinds if kind.for_energy or readings.supply == "water"]
 
 
 def _find_alerts(block: Readings, **changes: float | None) -> pd.DataFrame:

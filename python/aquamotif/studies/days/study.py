@@ -153,7 +153,7 @@ def day_curves(readings: MeterData, meter: str | None) -> tuple[pd.DataFrame, pd
         "few of the meters are in service": 2 * np.bincount(days, tally.n_terms[0])
         < np.bincount(days) * tally.n_terms.max(),
         "it is mostly estimated": np.bincount(days, guessed) > np.bincount(days) / 2,
-        f"no {wording.supply(readings.unit)} was used": curves.sum(axis=1) == 0,
+        f"no {readings.supply} was used": curves.sum(axis=1) == 0,
     }
     reasons = pd.Series(np.select(list(faults.values()), list(faults), ""), dates, dtype=object)
     totals = series.resample("day").volumes.iloc[0].set_axis(dates).rename("volume")

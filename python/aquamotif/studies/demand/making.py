@@ -17,8 +17,11 @@ from aquamotif.preprocessing.profiles import have_shapes, slot_codes, slot_rates
 from aquamotif.studies.calendars import calendar, lacking_holidays, on_local_clock
 from aquamotif.studies.demand.peaks import METER_PEAKS, peaks_of
 from aquamotif.studies.demand.study import TOTAL, DemandPatterns
+from aquamotif.studies.inflow import find_inflow
 
 UNASSIGNED = "unassigned"
+_STEADY = 0.9
+"""With a smaller share of the meters in service at some time, the mean is not that of one town."""
 
 
 class KindsOfDay(NamedTuple):
@@ -42,7 +45,8 @@ def demand_patterns(
     """Make multipliers and base demands whose product gives back the measured volume.
 
     A customer counts for its time in service, with its gaps filled from its own typical hour. The
-    patterns come from measured hours alone, and a meter that is read daily takes its group's.
+    patterns come from measured hours alone, and a meter that is read daily takes its group's. An
+    inflow among the meters is left out, unless it has a group.
 
     Parameters
     ----------
@@ -72,9 +76,21 @@ def demand_patterns(
         countries.holidays_of(country)
     readings = on_local_clock(require_readings(readings), country)
     with limited_to(n_jobs):
-        return make_patterns(
-            readings, groups, _kinds_of_day(readings, by, country), with_group_peaks=True
-        )
+        kinds = _kinds_of_day(readings, by, country)
+        if (inflow := _unwanted_inflow(readings, groups)) is not None:
+            readings = readings.select(readings.meters.drop(inflow))
+            remark = f"Meter {inflow} is left out, since it is the inflow of the others."
+            kinds = kinds._replace(remarks=(*kinds.remarks, remark))
+        return make_patterns(readings, groups, kinds, with_group_peaks=True)
+
+
+def _unwanted_inflow(readings: MeterData, groups: Any) -> str | None:
+    """Return the inflow among some customers, unless the user has given it a group."""
+    with suppress(SourceGone):
+        inflow = find_inflow(readings)
+        if inflow is not None and (groups is None or pd.isna(readings.align(groups)[inflow])):
+            return inflow
+    return None
 
 
 def make_patterns(
@@ -145,7 +161,7 @@ def make_patterns(
         meters=meters,
         unit=readings.unit,
         role=readings.role,
-        remarks=(*_on_borrowed_shapes(use, is_shaped), *kinds.remarks),
+        remarks=(*_on_borrowed_shapes(use, is_shaped), *_on_growth(readings), *kinds.remarks),
         clock=wording.clock_name(readings.times),
     )
 
@@ -157,6 +173,16 @@ def _on_borrowed_shapes(use: pd.Series, is_shaped: pd.Series) -> list[str]:
     return [
         f"No pattern could be measured on {wording.plural(n_others, 'meter')} with "
         f"{use[~is_shaped].sum() / use.sum():.0%} of the use, so that of the others stands in."
+    ]
+
+
+def _on_growth(readings: MeterData) -> list[str]:
+    counts = readings.tally()[1].n_terms[0]
+    if counts.min() >= _STEADY * counts.max():
+        return []
+    return [
+        f"From {counts.min():,.0f} to {counts.max():,.0f} meters were in service, {counts[-1]:,.0f} "
+        "at the end; the mean and the factors are over all that time."
     ]
 
 

@@ -6,6 +6,7 @@ the model is changed.
 
 import copy
 import hashlib
+import os
 from pathlib import Path
 from typing import Any
 
@@ -84,8 +85,22 @@ def _by_junction(export: Export, model: Any) -> dict[str, dict[str, float]]:
     present = pd.Series(
         {name: _present_demand(node) for name, node in model.junctions()}, dtype=float
     )
+    ids = pattern_ids(export.multipliers.index)
+    earlier = pd.Series(
+        {
+            (entry.pattern_name, name): entry.base_value
+            for name, node in model.junctions()
+            for entry in node.demand_timeseries_list
+            if entry.pattern_name in ids.values()
+        },
+        dtype=float,
+    )
     for (place, group), litres in export.demands.items():
-        for junction, share in _shares(place, present).items():
+        shares = _shares(place, present)
+        # Where districts share a junction, its present demand is no longer the one that they went by.
+        if len(shares) > 1 and all(earlier.get((ids[group], name), 0) > 0 for name in shares):
+            shares = _shares(tuple(shares), earlier[ids[group]])
+        for junction, share in shares.items():
             own = demands.setdefault(str(junction), {})
             own[group] = own.get(group, 0) + share * litres
     return demands
@@ -148,7 +163,7 @@ def open_network(network: Any) -> Any:
         import wntr
     except ImportError:
         raise InputError("a network needs WNTR; run pip install 'aquamotif[wntr]'") from None
-    if not isinstance(network, str | Path):
+    if not isinstance(network, str | os.PathLike):
         return copy.deepcopy(network)
     path = Path(network).expanduser()
     try:

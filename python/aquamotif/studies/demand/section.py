@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from aquamotif._base.document import Block, Picture, Plot, Section, Table, Text
-from aquamotif.data import units, wording
+from aquamotif.data import wording
 from aquamotif.studies.declaration import Context
 from aquamotif.studies.demand.study import DemandPatterns
 
@@ -33,7 +33,7 @@ def make_section(study: DemandPatterns, context: Context) -> Section:
     }
     text = "Base demand times multiplier gives back the measured volume."
     files: dict[str, Callable[[Path], object]] = {}
-    if not units.is_energy(study.unit):
+    if context.readings.supply == "water":
         text += " demand_patterns.inp has these patterns for EPANET."
         files["demand_patterns.inp"] = partial(study.to_epanet, pattern=pattern)
     blocks: list[Block] = [

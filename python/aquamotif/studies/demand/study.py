@@ -40,7 +40,7 @@ class DemandPatterns(Result):
     unit: str | None
     role: str
     remarks: tuple[str, ...]
-    """Sentences on what could not be measured."""
+    """Sentences on what was left out or could not be measured."""
     clock: str = ""
     """What follows each hour in words: UTC, if they are not those of the local clock."""
 

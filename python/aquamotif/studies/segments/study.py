@@ -94,7 +94,7 @@ def _profiles(readings: MeterData, by: str) -> tuple[pd.DataFrame, pd.Series]:
         rows = rows.where(meters["measured"] >= 0.5)
     lacking = rows.isna().any(axis=1)
     reasons = pd.Series(
-        np.where(meters["max"] == 0, f"it used no {wording.supply(readings.unit)}", reason),
+        np.where(meters["max"] == 0, f"it used no {readings.supply}", reason),
         meters.index,
         dtype=object,
     )

@@ -12,7 +12,7 @@ const LEAST_CORRECTION: f64 = 0.25;
 /// The other half is more than so many busy steps, or it would not be told from use.
 const UNUSUAL: f64 = 2.0;
 /// How many spans away the other half of a small fall is looked for, and that of a large one.
-const NEAR: usize = 2;
+const NEAR: usize = 4;
 const FAR: usize = 1000;
 /// What is left of the two is their own use, which is at most so many busy steps.
 const MOST_LEFT_OF_SMALL: f64 = 3.0;
@@ -29,9 +29,8 @@ pub(super) fn set_off(
     kind: EventKind,
     events: &mut Events,
 ) {
-    // A register's small fall is made good by its next rises, and a larger one may be a long dip.
-    let (least, large) =
-        if kind == EventKind::Glitch { (1.0, 1.0) } else { (LEAST_CORRECTION, SMALL_FALL) };
+    // A register's smallest falls are made good by its next rises.
+    let least = if kind == EventKind::Glitch { 1.0 } else { LEAST_CORRECTION };
     // Bounds the time that a series with a fall in every other row takes.
     let mut budget = 2 * FAR + 64 * spans.len();
     for index in 0..spans.len() {
@@ -39,7 +38,7 @@ pub(super) fn set_off(
         if fall.is_nan() || fall <= least * busy {
             continue;
         }
-        let is_large = fall > large * busy && budget > 0;
+        let is_large = fall > SMALL_FALL * busy && budget > 0;
         let (reach, most_left) =
             if is_large { (FAR, MOST_LEFT_OF_LARGE) } else { (NEAR, MOST_LEFT_OF_SMALL) };
         let is_other_half = |&other: &usize| {

@@ -41,6 +41,8 @@ pub struct Plan<'a> {
     pub absent_is_certain: bool,
     /// The litres in one unit of volume, if they are known.
     pub litres: Option<f64>,
+    /// The time of some midnight on the local clock.
+    pub midnight: i64,
 }
 
 impl Plan<'_> {
@@ -100,6 +102,7 @@ pub fn place_into(
     )?;
     require(is_time(plan.edges[0]) && is_time(plan.edges[width]), "edges", WITHIN_RANGE)?;
     require(plan.step > 0 && is_time(plan.step), "step", "be from 1 to 2^40 seconds")?;
+    require(is_time(plan.midnight), "midnight", WITHIN_RANGE)?;
     require(plan.litres.is_none_or(|litres| litres > 0.0), "litres", "be above 0")?;
     require_count("places for volumes", volumes.len(), meters.len() * width)?;
     require_count("places for flags", estimated.len(), volumes.len())?;

@@ -49,7 +49,16 @@ pub(super) fn spans(
     let gaps = gaps_between(&readings);
     let own = Pace { omits_zeros: are_zeros, ..Pace::of(&readings, &gaps) };
     let pace = own.or(plan.step, &gaps);
-    let steps = pace.steps(&gaps);
+    let mut steps = pace.steps(&gaps);
+    if are_zeros && plan.step < DAY / 2 {
+        // A daily meter is stamped with its date. A row at the same hour of each day is a timer.
+        let is_date = |time: i64| (time - plan.midnight + HOUR).rem_euclid(DAY) <= 2 * HOUR;
+        for (step, reading) in steps.iter_mut().zip(&readings) {
+            if *step >= DAY / 2 && !is_date(reading.time) {
+                *step = plan.step;
+            }
+        }
+    }
     let mut spans = own_spans(&readings, &gaps, &steps, pace.usual, plan);
     set_fault_codes_aside(&readings, &mut spans, events);
     if kind == Kind::Volume && spans.iter().any(|span| span.volume < 0.0) {

@@ -17,6 +17,8 @@ const MOST_PAST_THE_TOP: f64 = 10.0;
 /// steps, and is met more closely. There are many such, and a swap would come near one by chance.
 const LEAST_ODD_TOP: f64 = 1000.0;
 const MOST_PAST_AN_ODD_TOP: f64 = 4.0;
+/// Nor does that step pass more than so many times the highest other.
+const BEYOND_THE_HIGHEST: f64 = 1.5;
 /// The widths in which loggers keep a count.
 const BITS: [i32; 7] = [12, 15, 16, 20, 24, 31, 32];
 
@@ -151,14 +153,17 @@ fn carry_over_the_top(
     step: i64,
     events: &mut Events,
 ) {
+    // A new meter in place of one that was near its top must not be booked with all up to it.
+    let highest_rate = spans.iter().map(|span| span.rate(step)).fold(0.0, f64::max);
     for (span, pair) in
         spans.iter_mut().zip(readings.windows(2)).filter(|(span, _)| span.volume < 0.0)
     {
         let (from, to) = (pair[0].value, pair[1].value);
         let fall = -span.volume;
         let busy = busy * (span.seconds() as f64 / step as f64).max(1.0);
+        let ever = BEYOND_THE_HIGHEST * highest_rate * span.seconds().max(step) as f64;
         let is_top = |&(top, n_busy): &(f64, f64)| {
-            let most = (n_busy * busy).min(fall / 5.0).max(fall * 1e-5);
+            let most = (n_busy * busy).min(ever).min(fall / 5.0).max(fall * 1e-5);
             // A count with a sign wraps from half its top to as far below 0.
             let highest = if to < 0.0 { top / 2.0 } else { top };
             from < highest && (0.0..=most).contains(&(top - fall))

@@ -10,6 +10,8 @@ use crate::{Job, Result};
 
 /// The most values that a median is taken from.
 const SAMPLE: usize = 512;
+/// Differences of decimal numbers are equal only to within this share.
+const ROUNDING: f64 = 1e-6;
 /// Volumes fall about as often as they rise. Values that rise so much oftener are a running count.
 const RISES_PER_FALL: usize = 4;
 
@@ -53,8 +55,10 @@ pub struct Survey {
     pub sum: f64,
     /// How many amounts are 0.
     pub n_zeros: usize,
-    /// How many are the smallest above 0.
+    /// How many are the smallest above 0, if the others are multiples of that.
     pub n_least: usize,
+    /// The most amounts in a row that are the same, and not 0.
+    pub longest_repeat: usize,
     /// What lies around its absent rows.
     pub gaps: Gaps,
     /// Whether it is a count that begins again.
@@ -111,8 +115,16 @@ impl Survey {
             if amount > 0.0 && amount < least { amount } else { least }
         });
         survey.n_zeros = amounts().filter(|&amount| amount == 0.0).count();
-        // Differences of decimal numbers are equal only to within rounding.
-        survey.n_least = amounts().filter(|amount| (amount - least).abs() < 1e-6 * least).count();
+        let is_least = |amount: &f64| (amount - least).abs() < ROUNDING * least;
+        survey.n_least = amounts().filter(is_least).count();
+        let is_multiple = |amount: &f64| (amount / least - (amount / least).round()).abs() < 1e-3;
+        let some = || amounts().filter(|&amount| amount > least && !is_least(&amount)).take(SAMPLE);
+        if 10 * some().filter(is_multiple).count() < 9 * some().count() {
+            survey.n_least = 0;
+        }
+        let is_repeat = |a: &Reading, b: &Reading| (a.value - b.value).abs() < ROUNDING * a.value;
+        survey.longest_repeat =
+            readings.chunk_by(is_repeat).map(<[Reading]>::len).max().unwrap_or(0);
         survey.gaps = Gaps::of(&readings, &gaps, &steps, pace.usual);
         survey
     }

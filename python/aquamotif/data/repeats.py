@@ -1,0 +1,70 @@
+"""One value again and again, from a meter whose values otherwise vary."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from aquamotif._base.gappy import Floats, runs
+
+STUCK_DAYS = 2
+"""Nothing that people do repeats to the last digit through two days and nights."""
+LEAST_REPEATS = 12
+"""Daily or monthly volumes in whole units repeat a few times by chance."""
+_ROUNDING = 1e-7
+"""Equal rises of a register differ by up to this share, once they are floating-point numbers."""
+_NEIGHBOURS = 24
+"""So many measured intervals beside the repeats show how the meter behaves when it works."""
+_LEAST_VALUES = 6
+"""With fewer different ones among them, it is a pump or a coarse register, which repeat by nature."""
+_ON_THE_FLOOR = 3
+"""So many of them at the same value, with none below, are a leak in a home that is now empty."""
+_FLOOR = 0.9
+_RESTS = 0.01
+"""A meter with a smaller share of zeros has them only when it fails."""
+
+
+class Repeat(NamedTuple):
+    row: int
+    start: int
+    end: int
+    """The column past the last."""
+    ongoing: bool
+    value: float
+    is_certain: bool
+    """Whether the meter never rests otherwise. In a home, a steady leak could look the same."""
+
+
+def find_repeats(measured: Floats) -> Iterator[Repeat]:
+    """Yield the runs of one value that are unlike their rows. A gap does not end one."""
+    rows, firsts, stops = runs(_are_repeats(measured))
+    for row in np.unique(rows[stops - firsts >= LEAST_REPEATS // 2]).tolist():
+        columns = np.flatnonzero(~np.isnan(measured[row]))
+        values = measured[row, columns]
+        _, firsts, stops = runs(_are_repeats(values[None]))
+        is_long = stops + 1 - firsts >= LEAST_REPEATS
+        for first, last in zip(firsts[is_long].tolist(), stops[is_long].tolist(), strict=True):
+            beside = values[max(first - _NEIGHBOURS, 0) : first]
+            if first < _NEIGHBOURS:
+                beside = np.append(beside, values[last + 1 :][:_NEIGHBOURS])
+            if _is_unlike(beside, values[first]):
+                yield Repeat(
+                    row=row,
+                    start=int(columns[first]),
+                    end=int(columns[last]) + 1,
+                    ongoing=last + 1 == len(values),
+                    value=float(values[first]),
+                    is_certain=bool((values == 0).mean() < _RESTS),
+                )
+
+
+def _are_repeats(values: Floats) -> np.ndarray:
+    return np.abs(np.diff(values)) < _ROUNDING * values[:, 1:]
+
+
+def _is_unlike(beside: Floats, value: float) -> bool:
+    """Return whether a meter that gives some values would not go on to repeat this one."""
+    ratios = np.round(beside / value, 6)
+    n_same = int(np.count_nonzero(ratios == 1))
+    is_floor = n_same >= _ON_THE_FLOOR and ratios.min() >= _FLOOR
+    return len(np.unique(ratios)) >= _LEAST_VALUES and not is_floor and 2 * n_same <= len(ratios)
