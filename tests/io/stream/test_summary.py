@@ -197,6 +197,15 @@ def test_a_summary_of_a_later_format_opens(version):
     assert "alerts" not in analysis.skipped
 
 
+def test_an_old_summary_serves_when_its_source_is_read_in_another_way(tmp_path):
+    summary = am.load(Path(__file__).with_name("summary-format-1.parquet"))
+    expected = am.analyze(summary).findings()
+    summary._origin.paths = [str(am.datasets.make_town(3, 9).write(tmp_path / "other.csv"))]
+    with pytest.raises(am.SourceGone, match="an earlier release"):
+        summary.load()
+    assert am.analyze(summary).findings() == expected
+
+
 def test_format_1_holds_all_that_the_studies_need():
     summary = am.load(Path(__file__).with_name("summary-format-1.parquet"))
     assert {step.key for step in usual_steps(summary)} <= set(summary._results)

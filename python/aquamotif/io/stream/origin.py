@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_intdigest
 
-from aquamotif._base.errors import SourceGone
+from aquamotif._base.errors import InputError, SourceGone, TooLittleData
 from aquamotif.data.duplicates import FINGERPRINTS
 from aquamotif.data.readings import Readings
 from aquamotif.data.steps import Step, run_steps
@@ -75,6 +75,23 @@ class Origin:
                 if not np.allclose(seen, expected, rtol=_ROUNDING, atol=0, equal_nan=True):
                     raise has_changed(name)
                 yield result
+
+    def map_if_read_alike(
+        self, task: Callable[[Readings], T], meters: pd.Index, role: str
+    ) -> Iterator[T]:
+        """`map` for a summary of an earlier release, whose source may now be read in another way.
+
+        What the summary holds must serve then, as it does when the source is gone.
+        """
+        try:
+            yield from self.map(task, meters, role)
+        except (SourceGone, TooLittleData):
+            raise
+        except InputError as error:
+            raise SourceGone(
+                f"{name_of(self.paths)} has changed since an earlier release summarised it, or is "
+                "now read in another way; summarise it again"
+            ) from error
 
     def _open(self) -> Blocks:
         if self.blocks is not None:

@@ -28,6 +28,8 @@ FORMAT = SUMMARY_KEY.decode()
 VERSION = 3
 WITNESS = "witness"
 """The key of the table by which a change of the source is noticed."""
+EARLIER_RELEASE = "saved"
+"""The kind of the note that a summary of an earlier format gets."""
 _THRESHOLDS_OF_FORMAT_2 = {
     "burst_factor": 2.5,
     "burst_rate": None,
@@ -156,7 +158,7 @@ def _from_format_2(old: Contents) -> Contents:
         else:
             results[key] = result
     note = Note(
-        "saved",
+        EARLIER_RELEASE,
         "an earlier release saved this summary, and looked for no stuck values; summarise the source again for those",
     )
     notes = join_notes([old.about["notes"], notes_table([note])])

@@ -71,9 +71,10 @@ class Summary(MeterData):
         return super()._run(list({step.key: step for step in (*steps, *usual)}.values()))
 
     def map_blocks(self, task: Callable[[Readings], T]) -> Iterator[T]:
-        return self._origin.map(
-            partial(_after_changes, self._changes, task), self.meters, self.role
-        )
+        origin = self._origin
+        is_old = (self.notes["kind"] == saved.EARLIER_RELEASE).any()
+        results = origin.map_if_read_alike if is_old else origin.map
+        return results(partial(_after_changes, self._changes, task), self.meters, self.role)
 
     def select(self, meters: Any = None, start: Any = None, end: Any = None) -> "Summary":
         part = self._copy()
