@@ -19,6 +19,7 @@ __all__ = [
     "kmeans",
     "silhouettes",
     "slot_sums",
+    "tally",
     "without_overlap",
 ]
 
@@ -45,6 +46,7 @@ class Search:
     def coherence(self, chosen: _Ints) -> tuple[_Floats, _Floats]: ...
 
 def slot_sums(values: _Floats, slots: _Ints, weights: _Floats) -> tuple[_Floats, _Floats]: ...
+def tally(block: object, groups: _Ints, slots: _Ints) -> dict[str, _Floats]: ...
 def coherence(block: _Floats) -> tuple[float, float]: ...
 def without_overlap(
     searches: list[tuple[Search, _Ints, _Ints]],

@@ -115,7 +115,7 @@ def test_a_tally_equals_a_plain_loop(rng):
             is_gap = np.isnan(own[day])
             shape = np.mean(like) if is_gap or flags[day] else own[day]
             expected[:, day] += shape if is_gap else own[day], shape, 1
-    tally = Tally.of_meters(volumes, estimated, times)
+    tally = Tally.of(volumes, estimated, times, np.zeros(8, int))
     np.testing.assert_allclose(np.vstack([tally.volume, tally.shape, tally.n_terms]), expected)
 
 

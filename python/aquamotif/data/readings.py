@@ -416,21 +416,18 @@ def _digest(cells: np.ndarray) -> int:
 
 
 def _tally_all(block: Readings) -> Tally:
-    return Tally.of_meters(*block.cells(), block.times)
+    return Tally.of(*block.cells(), block.times, np.zeros(len(block), np.int64))
 
 
 TALLY = Step("tally", _tally_all, summed=True)
 
 
 def _tally_groups(block: Readings, codes: pd.Series, n_groups: int) -> Tally:
-    groups = codes.reindex(block.meters).to_numpy()
-    present, rows = np.unique(groups, return_inverse=True)
-    members = (rows == np.arange(len(present))[:, None])[present >= 0]
+    present, groups = np.unique(codes.reindex(block.meters).to_numpy(), return_inverse=True)
 
-    def by_group(cells: Floats) -> Floats:
+    def among_all(part: Floats) -> Floats:
         sums = np.zeros((n_groups, len(block.times)))
-        for group, own in zip(present[present >= 0], members, strict=True):
-            sums[group] = cells[own].sum(axis=0)
+        sums[present[present >= 0]] = part[present >= 0]
         return sums
 
-    return Tally.of_cells(*block.cells(), block.times).map(by_group)
+    return Tally.of(*block.cells(), block.times, groups).map(among_all)

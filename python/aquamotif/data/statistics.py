@@ -6,7 +6,7 @@ import pandas as pd
 from aquamotif._base.gappy import Floats, divide, row_statistics
 from aquamotif.data.readings import Readings
 from aquamotif.data.steps import Step
-from aquamotif.data.totals import in_service
+from aquamotif.data.totals import Service
 
 
 def meter_statistics(block: Readings) -> pd.DataFrame:
@@ -26,11 +26,14 @@ def meter_statistics(block: Readings) -> pd.DataFrame:
 
 def service_shares(block: Readings, day_parts: tuple[int, ...] | None = None) -> pd.DataFrame:
     """Return the share of the time for which each meter is in service, in all or in each part of the days."""
-    serving = in_service(~np.isnan(block.cells()[0]), block.times)
+    firsts, stops = Service.of(block.cells()[0], block.times)
     if day_parts is None:
-        return pd.DataFrame({"in_service": serving.mean(axis=1)}, block.meters)
+        return pd.DataFrame({"in_service": (stops - firsts) / len(block.times)}, block.meters)
     parts = np.array(day_parts)[pd.factorize(block.times.tz_localize(None).normalize())[0]]
-    shares = {part: serving[:, parts == part].mean(axis=1) for part in range(max(day_parts) + 1)}
+    shares = {}
+    for part in range(max(day_parts) + 1):
+        n_before = np.append(0, np.cumsum(parts == part))
+        shares[part] = (n_before[stops] - n_before[firsts]) / n_before[-1]
     return pd.DataFrame(shares, block.meters)
 
 

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from aquamotif import _core
+from aquamotif._base.alignment import laid_out
 from aquamotif._base.gappy import Flags, Floats, divide, slot_sums
 from aquamotif.data import periods
 from aquamotif.data.periods import Periods
-from aquamotif.data.typical import TypicalHours, rough_rows
+from aquamotif.data.typical import rough_rows, typical_hours
+
+Ints = NDArray[np.int64]
 
 _RAGGED = pd.Timedelta(days=3)
 """Readings arrive late by up to this, so a meter that lacks no more at an export's end has not left."""
@@ -27,22 +31,35 @@ _FULLEST = 0.95
 """The quantile of the meters in service that counts the customers. It lets old and new meters overlap."""
 
 
-def in_service(reported: Flags, times: pd.DatetimeIndex) -> Flags:
-    """Return which cells lie from their row's first reading to its last, or in a ragged end."""
-    serving = np.ones(reported.shape, bool)
-    rows = np.flatnonzero(~(reported[:, 0] & reported[:, -1]))
-    own, width = reported[rows], reported.shape[1]
-    firsts = own.argmax(axis=1)
-    stops = width - own[:, ::-1].argmax(axis=1)
-    ragged = times.searchsorted(times[0] + _RAGGED, side="right") - 1
-    leeway = np.minimum(ragged, (stops - firsts) // _RAGGED_PART)
-    firsts[firsts <= leeway] = 0
-    stops[width - stops <= leeway] = width
-    columns = np.arange(width)
-    serving[rows] = (
-        (columns >= firsts[:, None]) & (columns < stops[:, None]) & own.any(axis=1, keepdims=True)
-    )
-    return serving
+class Service(NamedTuple):
+    """For each meter, its first column in service and the one past its last. Both are 0 without readings."""
+
+    firsts: Ints
+    stops: Ints
+
+    @classmethod
+    def of(cls, volumes: Floats, times: pd.DatetimeIndex) -> "Service":
+        """It lasts from the first reading to the last, and through a ragged end."""
+        reported, width = ~np.isnan(volumes), len(times)
+        firsts = reported.argmax(axis=1)
+        stops = np.where(reported.any(axis=1), width - reported[:, ::-1].argmax(axis=1), 0)
+        ragged = times.searchsorted(times[0] + _RAGGED, side="right") - 1
+        leeway = np.minimum(ragged, (stops - firsts) // _RAGGED_PART)
+        firsts[firsts <= leeway] = 0
+        stops[width - stops <= leeway] = width
+        return cls(firsts, stops)
+
+
+class Cells(NamedTuple):
+    """The arrays of the core's ``readings::Cells``."""
+
+    volumes: Floats
+    estimated: Flags
+    typical: Floats
+    moments: Ints
+    days: Ints
+    firsts: Ints
+    stops: Ints
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,44 +81,33 @@ class Tally:
     n_outside: Floats
 
     @classmethod
-    def of_cells(cls, volumes: Floats, estimated: Flags, times: pd.DatetimeIndex) -> "Tally":
-        """Return a sum of one term for each cell. A meter with no reading has no part."""
-        typical = TypicalHours(volumes, estimated, times)
-        reported = ~np.isnan(volumes)
-        serving: NDArray[Any] = in_service(reported, times)
-        outside = ~serving & reported.any(axis=1, keepdims=True)
-        guessed = serving & (estimated | ~reported)
-        days = periods.to_seconds(times.tz_localize(None)) // 86_400
-        firsts = np.flatnonzero(np.diff(days, prepend=days[0] - 1))
-        by_day = np.logical_or.reduceat(reported & ~estimated, firsts, axis=1)
-        is_flat = reported & ~by_day.repeat(np.diff(firsts, append=len(days)), axis=1)
-        return cls(
-            volume=np.where(serving, typical.filled, 0),
-            guessed_volume=np.where(guessed, typical.filled, 0),
-            shape=np.where(serving & typical.has_shape[:, None], typical.shapes, 0),
-            flat_volume=np.where(is_flat, volumes, 0),
-            n_terms=serving,
-            n_reported=reported,
-            n_guessed=guessed,
-            outside_volume=np.where(outside, typical.filled, 0),
-            n_outside=outside,
-        )
+    def of(
+        cls,
+        volumes: Floats,
+        estimated: Flags,
+        times: pd.DatetimeIndex,
+        groups: Ints | None = None,
+        slots: Ints | None = None,
+    ) -> "Tally":
+        """Add up the cells by their rows' `groups` and their columns' `slots`, which count from 0.
 
-    @classmethod
-    def of_meters(cls, volumes: Floats, estimated: Flags, times: pd.DatetimeIndex) -> "Tally":
-        """Return one row, which is the sum of all meters."""
-        rough = rough_rows(volumes, estimated)
-        cells = cls.of_cells(volumes[rough], estimated[rough], times)
-        tally = cells.map(lambda part: part.sum(axis=0, keepdims=True, dtype=np.float64))
-        measured = volumes[~rough].sum(axis=0)
-        n_measured = np.count_nonzero(~rough)
-        return replace(
-            tally,
-            volume=tally.volume + measured,
-            shape=tally.shape + measured,
-            n_terms=tally.n_terms + n_measured,
-            n_reported=tally.n_reported + n_measured,
+        By default each row or column stands alone. A meter with no reading has no part.
+        """
+        typical, moments = typical_hours(volumes, estimated, times)
+        service = Service.of(volumes, times)
+        cells = Cells(
+            volumes=laid_out(volumes),
+            estimated=laid_out(estimated),
+            typical=laid_out(typical),
+            moments=laid_out(moments, np.int64),
+            days=periods.to_seconds(times.tz_localize(None)) // 86_400,
+            firsts=laid_out(service.firsts, np.int64),
+            stops=laid_out(service.stops, np.int64),
         )
+        groups = np.arange(len(volumes)) if groups is None else groups
+        slots = np.arange(len(times)) if slots is None else slots
+        parts = _core.tally(cells, laid_out(groups, np.int64), laid_out(slots, np.int64))
+        return cls(**parts).map(lambda part: part.reshape(-1, slots.max() + 1))
 
     def map(self, change: Callable[[Floats], Floats]) -> "Tally":
         return Tally(**{name: change(part) for name, part in vars(self).items()})
@@ -193,7 +199,8 @@ def period_sums(
     sums = add_up(volumes)
     flags = np.zeros(sums.shape, bool)
     if (rough := rough_rows(volumes, estimated)).any():
-        tally = Tally.of_cells(volumes[rough], estimated[rough], edges[:-1]).map(add_up)
+        cells = volumes[rough], estimated[rough], edges[:-1]
+        tally = Tally.of(*cells, slots=slots) if is_nested else Tally.of(*cells).map(add_up)
         sums[rough], flags[rough] = tally.settle()
         flags[rough] |= tally.n_outside > 0
     n_shared = np.bincount(slots, shares * (shares < 1))

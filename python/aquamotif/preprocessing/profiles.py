@@ -11,8 +11,8 @@ from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.data.statistics import STATISTICS
 from aquamotif.data.steps import Step
-from aquamotif.data.totals import in_service
-from aquamotif.data.typical import TypicalHours, rough_rows
+from aquamotif.data.totals import Tally
+from aquamotif.data.typical import rough_rows
 
 MONTH_NAMES = pd.Index([name[:3] for name in wording.MONTHS], name="month")
 _MONTH_DAYS = np.array([31, 28.25, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
@@ -92,15 +92,18 @@ def _shaped_sums(
     parts: NDArray[np.intp],
 ) -> Floats:
     """Return sums by slot, as if each meter had been measured throughout. Each slot is in one of `parts`."""
-    typical = TypicalHours(volumes, estimated, times)
-    of_cells = parts[slots]
-    serving = in_service(~np.isnan(volumes), times)
-    means = divide(*slot_sums(np.where(serving, typical.filled, np.nan), of_cells))
-    shapes = slot_sums(typical.shapes, slots)[0]
-    scale = divide(means * np.bincount(of_cells), slot_sums(shapes, parts)[0])[:, parts]
-    is_shaped = typical.has_shape[:, None] & ~np.isnan(scale)
-    sums, counts = slot_sums(typical.filled, slots)
-    return np.where(is_shaped, shapes * scale, np.where(counts > 0, sums, np.nan))
+    tally = Tally.of(volumes, estimated, times, slots=slots)
+    n_cells = tally.n_terms + tally.n_outside
+
+    def by_part(sums: Floats) -> Floats:
+        return slot_sums(sums, parts)[0]
+
+    due = divide(by_part(tally.volume), by_part(tally.n_terms)) * by_part(n_cells)
+    shapes = tally.shape + tally.outside_volume
+    scale = divide(due, by_part(shapes))[:, parts]
+    is_shaped = (tally.n_terms > tally.n_guessed).any(axis=1, keepdims=True) & ~np.isnan(scale)
+    filled = np.where(n_cells > 0, tally.volume + tally.outside_volume, np.nan)
+    return np.where(is_shaped, shapes * scale, filled)
 
 
 def have_shapes(readings: MeterData) -> pd.Series:

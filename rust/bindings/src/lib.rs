@@ -16,5 +16,5 @@ mod _core {
     #[pymodule_export]
     use crate::patterns::{Search, coherence, without_overlap};
     #[pymodule_export]
-    use crate::readings::{Ledger, StampCodes, slot_sums};
+    use crate::readings::{Ledger, StampCodes, slot_sums, tally};
 }

@@ -212,3 +212,46 @@ pub fn slot_sums<'py>(
     let found = py.detach(add).map_err(to_python)?;
     Ok((vector(py, found.sums), vector(py, found.weights)))
 }
+
+/// The arrays of `aquamotif.data.totals.Cells`.
+#[derive(FromPyObject)]
+pub struct CellArrays<'py> {
+    volumes: PyReadonlyArray2<'py, f64>,
+    estimated: PyReadonlyArray2<'py, bool>,
+    typical: PyReadonlyArray2<'py, f64>,
+    moments: PyReadonlyArray1<'py, i64>,
+    days: PyReadonlyArray1<'py, i64>,
+    firsts: PyReadonlyArray1<'py, i64>,
+    stops: PyReadonlyArray1<'py, i64>,
+}
+
+/// The parts of the sums of each group and slot, by name. It is given a block at a time.
+#[pyfunction]
+pub fn tally<'py>(
+    py: Python<'py>,
+    block: CellArrays<'py>,
+    groups: PyReadonlyArray1<'py, i64>,
+    slots: PyReadonlyArray1<'py, i64>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let block = readings::Cells {
+        volumes: cells(&block.volumes)?,
+        estimated: cells(&block.estimated)?,
+        typical: cells(&block.typical)?,
+        moments: &positions(&block.moments),
+        days: cells(&block.days)?,
+        firsts: &positions(&block.firsts),
+        stops: &positions(&block.stops),
+    };
+    let (groups, slots) = (positions(&groups), positions(&slots));
+    let add = || readings::tally(&block, &groups, &slots, &aquamotif_core::Job::serial());
+    let sums = py.detach(add).map_err(to_python)?;
+    let parts = PyDict::new(py);
+    macro_rules! parts {
+        ($($field:ident),+) => {$(
+            parts.set_item(stringify!($field), vector(py, sums.iter().map(|sum| sum.$field)))?;
+        )+};
+    }
+    parts!(volume, guessed_volume, shape, flat_volume, outside_volume);
+    parts!(n_terms, n_reported, n_guessed, n_outside);
+    Ok(parts)
+}

@@ -56,7 +56,7 @@ def _highest(
 
 
 def _meter_peaks(block: Readings) -> pd.DataFrame:
-    tally = Tally.of_cells(*block.cells(), block.times).map(lambda part: part.astype(np.float64))
+    tally = Tally.of(*block.cells(), block.times)
     return peaks_of(tally, block.meters, block)
 
 

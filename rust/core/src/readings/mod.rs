@@ -20,6 +20,7 @@ mod series;
 mod span;
 mod sums;
 mod survey;
+mod tally;
 
 pub use absent::Absent;
 pub use counter::Restarts;
@@ -31,6 +32,7 @@ pub use series::{Clock, Repeats};
 pub(crate) use sums::known_sum;
 pub use sums::{SlotSums, slot_sums};
 pub use survey::{Survey, survey};
+pub use tally::{Cells, Tally, tally};
 
 const HOUR: i64 = 3600;
 const DAY: i64 = 24 * HOUR;
