@@ -82,7 +82,9 @@ pub(super) fn spans(
         (Kind::Volume, Absent::Carried) => absent::carry(&mut spans, is_certain),
         (_, Absent::Held) => absent::hold(&mut spans, kind == Kind::Flow, is_certain),
         (Kind::Flow, Absent::Sampled) => spans = joined(&readings, &spans, own.usual.max(1)),
-        (Kind::Volume, _) if !is_certain => absent::catch_up(&mut spans, pace.usual, events),
+        (Kind::Volume, _) if !is_certain && !pace.is_even => {
+            absent::catch_up(&mut spans, pace.usual, events)
+        }
         _ => {}
     }
 

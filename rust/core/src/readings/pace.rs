@@ -13,6 +13,8 @@ const FAR_LONGER: i64 = 12;
 const NEW_STEP_AMONG_ZEROS: usize = 30;
 /// So many equal gaps in a row show a step that is shorter than the usual one.
 const NEW_SHORT_STEP: usize = 24;
+/// Fewer like gaps are chance.
+const LEAST_STEADY: usize = 3;
 /// A slow meter that misses up to two readings has not fallen silent.
 const MOST_STEPS_APART: i64 = 3;
 
@@ -31,6 +33,8 @@ pub(super) struct Pace {
     pub is_steady: bool,
     /// Whether it has no rows for the times without use.
     pub omits_zeros: bool,
+    /// Whether all its gaps are the same, as in most exports. Then no row is absent.
+    pub is_even: bool,
 }
 
 pub(super) fn gaps_between(readings: &[Reading]) -> Vec<i64> {
@@ -50,6 +54,11 @@ impl Pace {
         let stated = |reading: &Reading| (reading.duration > 0).then_some(reading.duration.into());
         let mut steps: Vec<i64> = readings.iter().filter_map(stated).collect();
         if steps.is_empty() {
+            if let [step, ..] = *gaps
+                && gaps.iter().all(|&gap| gap == step)
+            {
+                return Self::even(step, gaps.len());
+            }
             steps.extend(gaps);
         }
         let kept = steps.chunk_by(|a, b| a == b).filter(|same| same.len() >= NEW_SHORT_STEP);
@@ -68,8 +77,21 @@ impl Pace {
             n_usual,
             finest: shortest.filter(|&step| exceeds(usual, step)).unwrap_or(usual),
             lattice: distinct.iter().map(|same| same[0]).fold(0, greatest_common_divisor),
-            is_steady: n_usual >= 3 && 2 * n_usual >= readings.len(),
+            is_steady: n_usual >= LEAST_STEADY && 2 * n_usual >= readings.len(),
             omits_zeros: false,
+            is_even: false,
+        }
+    }
+
+    fn even(step: i64, n_gaps: usize) -> Self {
+        Self {
+            usual: step,
+            n_usual: n_gaps,
+            finest: step,
+            lattice: step,
+            is_steady: n_gaps >= LEAST_STEADY,
+            omits_zeros: false,
+            is_even: true,
         }
     }
 
@@ -81,11 +103,18 @@ impl Pace {
         let is_apart = !self.omits_zeros
             && !gaps.is_empty()
             && gaps.iter().all(|&gap| gap >= FAR_LONGER * step);
-        if self.is_steady || is_apart { self } else { Self { usual: step, finest: step, ..self } }
+        if self.is_steady || is_apart {
+            self
+        } else {
+            Self { usual: step, finest: step, is_even: false, ..self }
+        }
     }
 
     /// The step that holds in each gap between two readings.
     pub fn steps(&self, gaps: &[i64]) -> Vec<i64> {
+        if self.is_even {
+            return gaps.to_vec();
+        }
         let mut steps = Vec::with_capacity(gaps.len());
         for run in gaps.chunk_by(|&a, &b| exceeds(a, self.finest) == exceeds(b, self.finest)) {
             let step = if exceeds(run[0], self.finest) { self.slow_step(run) } else { self.finest };
@@ -126,6 +155,9 @@ pub(super) fn note_slow_stretches(
     margins: impl Fn(i64) -> (i64, i64),
     events: &mut Events,
 ) {
+    if !exceeds(steps.iter().copied().fold(0, i64::max), cell) {
+        return;
+    }
     let is_slow = |index: usize| {
         let gap = readings[index + 1].time - readings[index].time;
         exceeds(steps[index], cell) && 2 * gap <= (2 * MOST_STEPS_APART + 1) * steps[index]

@@ -125,7 +125,9 @@ impl Survey {
         let is_repeat = |a: &Reading, b: &Reading| (a.value - b.value).abs() < ROUNDING * a.value;
         survey.longest_repeat =
             readings.chunk_by(is_repeat).map(<[Reading]>::len).max().unwrap_or(0);
-        survey.gaps = Gaps::of(&readings, &gaps, &steps, pace.usual);
+        if !pace.is_even {
+            survey.gaps = Gaps::of(&readings, &gaps, &steps, pace.usual);
+        }
         survey
     }
 }
