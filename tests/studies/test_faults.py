@@ -74,3 +74,13 @@ def test_energy_raises_no_leak_and_is_not_called_water(tmp_path, header, ids, ti
     text = re.sub(r"<(script|style|svg).*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL)
     assert f"{title} use of 14" in text
     assert not re.findall(r"(?i).{0,30}\b(?:water|leak|epanet).{0,30}", text)
+
+
+def test_gas_beside_electricity_is_energy_and_a_street_is_not(rng):
+    use = homes(rng, 2, 5) + 1
+    for names, supply in (
+        (["Gas", "Electricity delivered"], "energy"),
+        (["Gas Street", "Gas Lane"], "water"),
+    ):
+        table = use.set_axis(names).T.rename_axis("time").reset_index()
+        assert am.read_meters(table, value=names).supply == supply

@@ -26,7 +26,9 @@ _RAGGED_INTERVALS = 2
 _LATE = pd.Timedelta(days=10)
 """The same for a collector that is behind."""
 _MANY = 0.1
+"""Of the meters. So many do not move house at once."""
 _ESTIMATED_SHARE = 0.1
+"""A guess for less of a sum errs by less than meters do."""
 _FULLEST = 0.95
 """The quantile of the meters in service that counts the customers. It lets old and new meters overlap."""
 

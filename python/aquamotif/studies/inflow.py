@@ -8,11 +8,14 @@ from aquamotif.data.readings import MeterData
 from aquamotif.data.statistics import STATISTICS
 
 _LEAST_CUSTOMERS = 5
+"""Among fewer, one meter is often as large as the rest."""
 _LEAST_SIZE = 0.95
 """An inflow is at least this share of its customers' sum, since meters err by a few per cent."""
 _MOST_SIZE = 3
+"""Hardly any zone loses more than two thirds of its water."""
 _MOST_IDLE = 0.1
 _MOST_DAYS_BELOW = 0.1
+"""An inflow rests, or falls below its customers' sum, only when a meter fails."""
 _LEAST_WEEKS = 3
 """With fewer, the usual week is not known, and the usual day serves."""
 _FOLLOWS = 0.5

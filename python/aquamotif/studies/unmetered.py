@@ -13,6 +13,7 @@ from aquamotif._base.gappy import Floats, divide
 from aquamotif.data.readings import MeterData
 
 _LEAST_PERIODS = 6
+"""Fewer changes give no standard error to go by."""
 _LEAST_DRAWN = 0.3
 """Of their typical use, that customers must be found to draw."""
 _SURE = 3.5

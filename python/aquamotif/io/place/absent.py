@@ -1,7 +1,4 @@
-"""What a source means by a row that it leaves out, and how long a row then lasts."""
-
-import datetime
-from typing import NamedTuple
+"""What a source means by a row that it leaves out."""
 
 import numpy as np
 import pandas as pd
@@ -9,9 +6,7 @@ import pandas as pd
 from aquamotif._base.errors import InputError, Option
 from aquamotif._base.gappy import Flags
 from aquamotif.data import periods
-from aquamotif.data.periods import Interval
-from aquamotif.io.place.grid import usual_interval
-from aquamotif.io.place.rows import FINEST_GRID, LEAST_ROWS, OFTEN, SURE, Rhythm, Rows
+from aquamotif.io.place.rows import LEAST_ROWS, OFTEN, Rhythm, Rows
 
 WORDS = {
     "gap": "an absent row is a gap, whose use is not known",
@@ -24,16 +19,21 @@ WORDS = {
 _HOUR = 3600
 _DAY = 86_400
 _LEAST_DAYS_TO_ASK = 14
+"""In less, the same times may be empty by chance."""
+_LEAST_GAPS = 4
+"""Fewer are accidents, and show no rule of the source."""
 _MORE_THAN_IS_LOST = 0.35
 """A radio that lost so many rows of a home would still have sent some zeros."""
 _LONG_PAUSE = 6
 """Steps. Rows that are lost at random seldom leave such gaps."""
 _MOST_ZEROS = 0.9
+"""The share of a pump's zeros that a gap follows. Lost rows never leave so many."""
 _DEADBAND = 0.2
 """A logger that waits for a change writes none below this share of the usual one."""
 _LEAST_METERS_FOR_OUTAGE = 5
 """Fewer may all be away at once."""
 _LEAST_ROWS_OF_OUTAGE = 50
+"""A silence in which so many rows are usual is no rest."""
 
 
 def decide_absent(rows: Rows, kind: str, name: str) -> str | None:
@@ -69,29 +69,31 @@ def _omits_zeros(rows: Rows) -> bool:
         return False
     if rows.are_instants or rows.rhythm != Rhythm.EVEN:
         return True
-    # Rows that are absent at all hours alike were lost, unless the steps are so coarse that most are.
-    if not rows.could_hide_a_rhythm and not rows.are_counted:
-        return False
     varies = rows.sums["rises"] > 0 or not rows.are_steady or rows.step > rows.lattice
     if rows.are_counted and varies and rows.are_on_lattice:
-        # A steady user of a coarse meter has a row every second or third interval.
-        n_places = ((rows.survey["last"] - rows.survey["first"]) / rows.lattice + 1).sum()
-        is_gappy = rows.have_many_gaps or rows.step > rows.lattice
-        return bool(is_gappy and rows.sums["n_readings"] <= (1 - OFTEN) * n_places)
-    has_gaps_daily = rows.sums["n_gaps"] >= max(rows.sums["n_readings"] / 24, SURE)
-    is_weighed = rows.sums["n_weighed"] >= SURE
-    return bool(
-        has_gaps_daily
-        and is_weighed
-        and rows.are_restless
-        and rows.absent_share >= _MORE_THAN_IS_LOST
-    )
+        return _tick_too_seldom(rows)
+    # Where quiet hours would have shown and do not, the rows were lost.
+    return (rows.could_hide_a_rhythm or rows.are_counted) and _lack_more_than_is_lost(rows)
+
+
+def _tick_too_seldom(rows: Rows) -> bool:
+    """Return whether a coarse meter has a row only every so often, as a steady user's does."""
+    n_places = ((rows.survey["last"] - rows.survey["first"]) / rows.lattice + 1).sum()
+    is_gappy = rows.have_many_gaps or rows.step > rows.lattice
+    return bool(is_gappy and rows.sums["n_readings"] <= (1 - OFTEN) * n_places)
+
+
+def _lack_more_than_is_lost(rows: Rows) -> bool:
+    has_gaps_daily = rows.sums["n_gaps"] >= rows.sums["n_readings"] / 24
+    is_weighed = rows.sums["n_weighed"] >= _LEAST_GAPS
+    lack_much = rows.absent_share >= _MORE_THAN_IS_LOST
+    return bool(has_gaps_daily and is_weighed and rows.are_restless and lack_much)
 
 
 def _is_logged_on_change(rows: Rows) -> bool:
     sums = rows.sums
     # A pump that stops is logged once, and then not until it starts.
-    rests_at_zero = sums["n_after_zero"] >= max(_MOST_ZEROS * sums["n_zeros"], SURE)
+    rests_at_zero = sums["n_after_zero"] >= max(_MOST_ZEROS * sums["n_zeros"], _LEAST_GAPS)
     never_repeats = sums["rises"] + sums["falls"] >= sums["n_readings"] - len(rows.survey)
     has_deadband = (rows.gappy["least_rise"] >= _DEADBAND * rows.gappy["rise"]).all()
     would_repeat = has_deadband or sums["n_zeros"] >= OFTEN * sums["n_readings"]
@@ -132,14 +134,10 @@ def _gap_or_question(rows: Rows, kind: str, name: str) -> str:
         # Other days can stand in for a weekday that is not recorded.
         is_doubtful = rows.lack_zeros and rows.rhythm != Rhythm.EVEN
     else:
-        is_doubtful = rows.rhythm == Rhythm.DESERTED_TIMES or (
-            rows.lack_zeros and _pause_for_hours(rows)
-        )
-    if (
-        not is_doubtful
-        or not (rows.are_steady or rows.are_on_lattice)
-        or n_days < _LEAST_DAYS_TO_ASK
-    ):
+        may_be_off = rows.lack_zeros and _pause_for_hours(rows)
+        is_doubtful = may_be_off or rows.rhythm == Rhythm.DESERTED_TIMES
+    is_by_the_clock = rows.are_steady or rows.are_on_lattice
+    if not (is_doubtful and is_by_the_clock and n_days >= _LEAST_DAYS_TO_ASK):
         return "gap"
     carried: list[str | Option] = (
         [Option("absent", "carried"), " if the next row holds it, "] if kind == "volume" else []
@@ -155,45 +153,6 @@ def _gap_or_question(rows: Rows, kind: str, name: str) -> str:
     )
 
 
-class Pace(NamedTuple):
-    interval: Interval
-    """The grid that suits a source."""
-    step: int
-    """The seconds that one of its rows stands for."""
-
-    @property
-    def is_of_a_log(self) -> bool:
-        """Whether the rows are events, which the grid adds up."""
-        return self.step < min(periods.seconds(self.interval), _HOUR)
-
-
-def pace_of(rows: Rows, kind: str, meaning: str | None, usual: Interval) -> Pace:
-    """Return a source's pace, which is the `usual` time between its rows unless those are often absent."""
-    as_usual = Pace(usual, periods.seconds(usual))
-    if rows.gappy.empty:
-        return as_usual
-    if meaning == "zero":
-        step = _step_of_zeros(rows)
-        if rows.are_steady and step >= as_usual.step:
-            return as_usual
-        is_too_fine = step < FINEST_GRID and not rows.are_steady
-        return Pace(periods.HOUR if is_too_fine else usual_interval(step, is_exact=True), step)
-    is_by_the_clock = rows.are_steady and meaning != "sampled"
-    if kind == "flow" and meaning == "held" and not (is_by_the_clock and rows.step <= _HOUR):
-        return Pace(periods.HOUR, _HOUR) if rows.step < _DAY else Pace(periods.DAY, _DAY)
-    # Rows at uneven times would leave most intervals of a finer grid to be estimated.
-    if (meaning == "sampled" or rows.are_instants) and rows.step < _HOUR:
-        return Pace(periods.HOUR, rows.step)
-    return as_usual
-
-
-def _step_of_zeros(rows: Rows) -> int:
-    """Return the seconds that a row stands for, where those without use are left out."""
-    if rows.are_steady and not rows.are_on_lattice:
-        return rows.step
-    return rows.lattice if rows.lattice >= FINEST_GRID or rows.step < _DAY else _DAY
-
-
 def outages(rows: Rows, edges: pd.DatetimeIndex) -> Flags:
     """Return the intervals in which all of many meters are silent for longer than they ever rest."""
     seconds = periods.to_seconds(edges)
@@ -207,18 +166,6 @@ def outages(rows: Rows, edges: pd.DatetimeIndex) -> Flags:
     due = usual[spells.index].groupby(spells).transform("sum")
     silent[due.index[due >= _LEAST_ROWS_OF_OUTAGE]] = True
     return silent
-
-
-def without_timers(survey: pd.DataFrame, step: int, zone: datetime.tzinfo | None) -> pd.DataFrame:
-    """Among omitted zeros, give the source's step to the meters whose daily row is at no midnight."""
-    survey = survey.copy()
-    for end in "first", "last":
-        times = periods.from_seconds(survey[end].to_numpy(), zone)
-        is_timer = (survey[f"{end}_step"] >= _DAY / 2) & (
-            periods.seconds_into_week(times) % _DAY > 0
-        )
-        survey.loc[is_timer & (step < _DAY / 2), f"{end}_step"] = step
-    return survey
 
 
 def idle_shares(survey: pd.DataFrame, meaning: str | None) -> pd.Series:

@@ -56,23 +56,22 @@ def _are_plainly_volumes(meters: pd.DataFrame) -> pd.Series:
 def _decide_each(meters: pd.DataFrame, hint: str, unit: Unit | None, name: str) -> pd.Series:
     """Judge the meters together, but for those that are plainly of the other kind."""
     kinds = pd.Series(_decide(meters, hint, unit, name), meters.index)
+    registers = _are_plainly_registers(meters)
     volumes = _are_plainly_volumes(meters)
-    is_high = meters["level"] > _HIGH * np.maximum(
-        meters["rise"], meters.loc[volumes, "rise"].max()
-    )
+    if not volumes.any():
+        return kinds.mask(registers, "register")
+    largest_rise = np.maximum(meters["rise"], meters.loc[volumes, "rise"].max())
+    is_high = meters["level"] > _HIGH * largest_rise
     only_rises = meters["falls"] <= _HARDLY_ANY_FALLS * meters["rises"]
-    registers = _are_plainly_registers(meters) | (
-        only_rises & is_high & (meters["rises"] >= _SOME_CHANGES)
-    )
-    kinds[registers] = "register"
-    if registers.any() and volumes.any():
-        # Beside both kinds, an idle meter that stands far above all volumes is a register.
-        is_far_above = (
-            meters["level"] > _HIGH * meters.loc[volumes, ["level", "rise"]].max(axis=1).median()
-        )
-        is_like_one = only_rises & (is_far_above | (meters["rises"] >= _FEW_CHANGES))
-        kinds[:] = np.where(registers | is_like_one | (is_high & ~volumes), "register", "volume")
-    return kinds
+    registers |= only_rises & is_high & (meters["rises"] >= _SOME_CHANGES)
+    if not registers.any():
+        return kinds
+    # Beside both kinds, an idle meter that stands far above all volumes is a register.
+    usual_volume = meters.loc[volumes, ["level", "rise"]].max(axis=1).median()
+    is_far_above = meters["level"] > _HIGH * usual_volume
+    registers |= only_rises & (is_far_above | (meters["rises"] >= _FEW_CHANGES))
+    registers |= is_high & ~volumes
+    return pd.Series(np.where(registers, "register", "volume"), meters.index)
 
 
 def _decide(meters: pd.DataFrame, hint: str, unit: Unit | None, name: str) -> str:

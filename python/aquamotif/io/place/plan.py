@@ -29,6 +29,7 @@ from aquamotif.io.place import absent, grid
 from aquamotif.io.place.clock import SET_ASIDE, Clock, on_local_clock, read_clock
 from aquamotif.io.place.ends import StampEvidence
 from aquamotif.io.place.kinds import decide_kinds, with_counters
+from aquamotif.io.place.pace import Pace, pace_of, without_timers
 from aquamotif.io.place.repairs import notes_on, set_stuck_aside
 from aquamotif.io.place.rows import Rows
 from aquamotif.io.spec import Form, TableSpec
@@ -37,6 +38,8 @@ _MOST_CONFLICTS = 0.25
 """With a larger share of the times, the rows are of several meters or sorts."""
 _EXACT = 1e-6
 """A real main meter never agrees with the meters behind it to within this."""
+_MOST_HEADERS = 20
+"""So many columns of values show what all of them measure."""
 _LEAST_TOTAL = 500
 """Smaller whole numbers add up by chance too often."""
 
@@ -191,7 +194,7 @@ def make_plan(source: Scanned, surveyor: Surveyor) -> Plan:
     is_used = (clock.times != SET_ASIDE) & (counts > 0)
     rows = Rows(survey[kinds == main_kind], clock.times[is_used], counts[is_used])
     meaning = _meaning_of_absent(rows, main_kind, source)
-    pace = absent.pace_of(rows, main_kind, meaning, own)
+    pace = pace_of(rows, main_kind, meaning, own)
     interval = wanted or pace.interval
     step = pace.step
     stamps = "start" if clock.durations.any() else options.stamps
@@ -201,7 +204,7 @@ def make_plan(source: Scanned, surveyor: Surveyor) -> Plan:
         )
         stamps = "end" if evidence.are_ends(kinds, source.specs, options) else "start"
     if meaning == "zero":
-        survey = absent.without_timers(survey, step, clock.zone)
+        survey = without_timers(survey, step, clock.zone)
     edges = grid.find_edges(survey, kinds, clock, step, interval, stamps == "end", source.name)
 
     unit = source.specs[0].unit
@@ -262,7 +265,7 @@ def _meaning_of_absent(rows: Rows, kind: str, source: Scanned) -> str | None:
     return given or absent.decide_absent(rows, kind, source.name)
 
 
-def _repeats(given: str, kind: str, meaning: str | None, pace: absent.Pace) -> str:
+def _repeats(given: str, kind: str, meaning: str | None, pace: Pace) -> str:
     """In a log, draws share a stamp. Where that is only to the minute, so do equal pulses."""
     if given == "missing" and kind == "volume" and meaning == "zero" and pace.is_of_a_log:
         return "all" if pace.step >= 60 else "sum"
@@ -289,10 +292,12 @@ def _check(survey: pd.DataFrame, repeats: str, name: str) -> None:
 
 def _on_the_supply(specs: list[TableSpec]) -> list[Note]:
     """Note a supply other than water, if the headers of the values name it."""
-    named = {Header(column.header).only_supply for column in specs[0].values[:HANDFUL]}
-    if len(named) > 1 or named <= {None, "water"}:
+    headers = [Header(column.header) for column in specs[0].values[:_MOST_HEADERS]]
+    # "Gas Street" alone is a name. Beside "Electricity", it is not.
+    named = {header.supply for header in headers}
+    if named & {None, "water"} or not any(header.only_supply for header in headers):
         return []
-    return [Note("supply", f"{SUPPLY_NOTE}{named.pop()}")]
+    return [Note("supply", SUPPLY_NOTE + (str(named.pop()) if len(named) == 1 else "energy"))]
 
 
 def _decisions(

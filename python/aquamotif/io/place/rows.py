@@ -26,6 +26,7 @@ _QUIET = 0.6
 _QUIET_DAY = 0.85
 """The same for a weekday, on which only some customers are away."""
 _DESERTED = 0.1
+"""With less than this share, the other rows at that time are too few to stand in."""
 _RESTLESS = 0.4
 """A customer's rows scatter by more than this share of their mean. A zone's, which never stops, by less."""
 _COUNTED = 0.3
@@ -39,6 +40,7 @@ _FADES = 0.1
 _FEW_STEPS = 6
 """Rows that are more places apart on the lattice of their stamps, as bills are, have a step of their own."""
 _LEAST_CYCLES = 3
+"""Days or weeks. In fewer, one outage looks like a rhythm."""
 _ROWS_OF_A_RHYTHM = 10
 """For each hour of the day."""
 

@@ -16,11 +16,13 @@ from aquamotif.studies.alerts.volumes import RESOLUTIONS, Volumes, resolutions
 
 _NIGHT = (1, 2, 3, 4)
 _LEAST_NIGHT_HOURS = 3
+"""Use in fewer may be someone who cannot sleep."""
 _WHOLE_STEP = 0.9
 """A smaller part of a register's step is a neighbouring hour's, so the meter did stop."""
 _FINE_LITRES = 3
 """A register with a finer step misses only drips."""
 _QUIET_HOURS = 6
+"""The window in which a leak that ticks most slowly still has a tick."""
 _LEAST_MEASURED = 0.1
 """A meter with a smaller share of measured hours has too few nights to show a leak."""
 
@@ -47,9 +49,8 @@ def _leaks(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
     if periods.seconds(meters.block.interval) != 3600:
         return
     steps = np.nan_to_num(resolutions(meters.block)["resolution"].to_numpy())
-    found = list(_in_every_hour(meters, steps, max(limits["leak_hours"], 1)))
     by_row: dict[int, list[Stretch]] = {}
-    for leak in found:
+    for leak in _in_every_hour(meters, steps, max(limits["leak_hours"], 1)):
         by_row.setdefault(leak.row, []).append(leak)
     for ticking in _TICKINGS:
         for leak in _ticking_on(meters, steps, ticking, limits["leak_hours"]):

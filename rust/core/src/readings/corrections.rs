@@ -9,7 +9,10 @@ use super::span::Span;
 pub(super) const SMALL_FALL: f64 = 3.0;
 /// A fall below this many is never worth a correction.
 const LEAST_CORRECTION: f64 = 0.25;
-/// The other half is more than so many busy steps, or it would not be told from use.
+/// A register's fall below this many is made good by its next rises.
+const LEAST_DIP: f64 = 1.0;
+/// The other half is more than so many busy steps, and one for each further step that it spans.
+/// A smaller one would not be told from use.
 const UNUSUAL: f64 = 2.0;
 /// How many spans away the other half of a small fall is looked for, and that of a large one.
 const NEAR: usize = 4;
@@ -29,8 +32,7 @@ pub(super) fn set_off(
     kind: EventKind,
     events: &mut Events,
 ) {
-    // A register's smallest falls are made good by its next rises.
-    let least = if kind == EventKind::Glitch { 1.0 } else { LEAST_CORRECTION };
+    let least = if kind == EventKind::Glitch { LEAST_DIP } else { LEAST_CORRECTION };
     // Bounds the time that a series with a fall in every other row takes.
     let mut budget = 2 * FAR + 64 * spans.len();
     for index in 0..spans.len() {
@@ -44,9 +46,11 @@ pub(super) fn set_off(
         let is_other_half = |&other: &usize| {
             let n_steps = (spans[other].seconds() as f64 / step as f64).max(1.0);
             let left = spans[other].volume - fall;
-            spans[other].volume > UNUSUAL * busy * n_steps
+            // What is left is the use of both spans.
+            let n_own_steps = (spans[index].seconds() as f64 / step as f64).max(n_steps);
+            spans[other].volume > (UNUSUAL + n_steps - 1.0) * busy
                 && left >= -SLACK * fall
-                && left <= (most_left * busy * n_steps).max(SLACK * fall)
+                && left <= (most_left * busy * n_own_steps).max(SLACK * fall)
         };
         let around = (1..=reach.min(spans.len()))
             .flat_map(|apart| [index.checked_add(apart), index.checked_sub(apart)]);
