@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from aquamotif.studies.coclusters.study import coclusters
     from aquamotif.studies.days.study import daily_patterns
     from aquamotif.studies.demand.making import demand_patterns
+    from aquamotif.studies.events.study import shared_events
     from aquamotif.studies.loading import load
     from aquamotif.studies.night import night_flows
     from aquamotif.studies.patterns.study import local_patterns
@@ -48,6 +49,7 @@ _HOMES = {
     "night_flows": "studies.night",
     "read_meters": "io.read",
     "shape_clusters": "studies.shapes.study",
+    "shared_events": "studies.events.study",
     "summarize": "studies.summarizing",
     "water_balance": "studies.balance",
 }
@@ -77,6 +79,7 @@ __all__ = [
     "preprocessing",
     "read_meters",
     "shape_clusters",
+    "shared_events",
     "summarize",
     "water_balance",
 ]

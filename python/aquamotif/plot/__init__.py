@@ -2,6 +2,7 @@
 
 from aquamotif.plot.days import calendar, day_curves, seasonal_curves
 from aquamotif.plot.decisions import alert, demand, night_flow, water_balance
+from aquamotif.plot.events import event
 from aquamotif.plot.groups import cocluster_spread, coclusters, dendrogram, members, scores, som
 from aquamotif.plot.patterns import coverage, p_values, pattern, symbols
 from aquamotif.plot.readings import availability
@@ -16,6 +17,7 @@ __all__ = [
     "day_curves",
     "demand",
     "dendrogram",
+    "event",
     "members",
     "night_flow",
     "p_values",

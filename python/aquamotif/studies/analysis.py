@@ -140,13 +140,13 @@ def analyze(
     ----------
     readings : Readings or the result of `summarize`
     studies : list of str, optional
-        Some of "alerts", "segments", "days", "patterns", "demand", "shapes", "coclusters", "night"
+        Some of "alerts", "segments", "days", "events", "patterns", "demand", "shapes", "coclusters", "night"
         (for zones) and "balance" (with an inflow).
     country : str, optional
         Such as ``"IT"``: for holidays, seasons, and the local clock of readings that are in UTC.
     attributes : path or DataFrame, optional
         A row for each meter, with its id and such columns as class, district or household size.
-        They are cross-tabulated with the segments and patterns.
+        They are cross-tabulated with the segments and patterns, and name what an event's members share.
     only : dict, optional
         Analyse only the meters in which each of these attributes has this value, or one of a list.
     inflow : str, optional
@@ -169,7 +169,12 @@ def analyze(
         left_out = _left_out(readings, table, only or {}, inflow)
         chosen = readings.select(meters.drop(left_out.index)) if len(left_out) else readings
         context = Context(
-            readings=readings, chosen=chosen, inflow=inflow, country=country, seed=seed
+            readings=readings,
+            chosen=chosen,
+            attributes=table,
+            inflow=inflow,
+            country=country,
+            seed=seed,
         )
         _run(wanted, context, were_named=studies is not None)
         return Analysis(

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+import pandas as pd
+
 from aquamotif._base.document import Section
 from aquamotif._base.errors import SourceGone, TooLittleData
 from aquamotif.data.readings import MeterData
@@ -24,6 +26,7 @@ class Context:
     """All meters."""
     chosen: MeterData
     """Those that are studied: without the inflow, and without those that `only` passes over."""
+    attributes: pd.DataFrame | None
     inflow: str | None
     country: str | None
     seed: int

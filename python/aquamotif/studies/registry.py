@@ -15,6 +15,7 @@ STUDIES = (
     "night",
     "segments",
     "days",
+    "events",
     "patterns",
     "demand",
     "shapes",

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod cluster;
+mod events;
 mod metrics;
 mod patterns;
 mod readings;
@@ -11,6 +12,8 @@ mod runner;
 mod _core {
     #[pymodule_export]
     use crate::cluster::{assign, dba_kmeans, distances, kmeans};
+    #[pymodule_export]
+    use crate::events::shared_events;
     #[pymodule_export]
     use crate::metrics::{barycenter, check_finite, dispersion, dtw, dtw_matrix, silhouettes};
     #[pymodule_export]

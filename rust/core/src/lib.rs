@@ -38,6 +38,7 @@ pub mod bicluster;
 pub mod cluster;
 pub mod distance;
 mod error;
+pub mod events;
 mod job;
 pub mod readings;
 mod rows;

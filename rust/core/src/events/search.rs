@@ -1,0 +1,282 @@
+//! Taking the significant windows one by one, the long ones first.
+//!
+//! A window is polled again when its turn comes, on courses from which all earlier finds are
+//! removed. An echo, such as the "rise" beside a closure, has mostly lost its score by then.
+
+use super::common::{small_shifts, with_nearly_everyone};
+use super::course::Course;
+use super::dates::{EDGES_IN_A_LENGTH, MARGINS_IN_A_LENGTH, Witnesses, n_steps_beyond_chance};
+use super::members::Poll;
+use super::pieces::{Find, Relation, covers_again};
+use super::scan::{Chance, Scan};
+use super::window::{Scale, Window};
+use super::{FEWEST_MEMBERS, Settings, Usage};
+use crate::{Job, Result};
+
+/// The part of alpha that long events get. There are far fewer ways to place one.
+const ALPHA_OF_LONG: f64 = 0.2;
+/// The readings' length divided by this is the least that can show the meters' ordinary state.
+const ORDINARY_PARTS_IN_ALL: usize = 6;
+/// So many windows of each scale are tried for every so many columns. A city shares some small
+/// thing on most days, and each try is a pass over all meters.
+const MOST_TRIES: usize = 20;
+const COLUMNS_OF_MOST_TRIES: usize = 365;
+/// Fewer meters than these get as many more tries, which cost no more.
+const METERS_OF_MOST_TRIES: usize = 900;
+const METERS_PER_TASK: usize = 256;
+
+pub(super) struct Outcome {
+    pub found: Vec<Find>,
+    /// Whether every significant window was tried.
+    pub is_complete: bool,
+}
+
+pub(super) fn find(usage: &Usage, settings: &Settings, job: &Job) -> Result<Outcome> {
+    let mut courses = job.map_ranges(usage.n_meters(), METERS_PER_TASK, |meters| {
+        Ok(meters.map(|meter| Course::of(usage.row(meter), settings, job)).collect())
+    })?;
+    let mut outcome = Outcome { found: Vec::new(), is_complete: true };
+    let mut weight = 1.0;
+    if settings.with_long {
+        let long = courses.iter().map(Course::on_long_scale).collect();
+        outcome = Search::new(long, Scale::Long, ALPHA_OF_LONG, outcome, settings, job).run()?;
+        weight -= ALPHA_OF_LONG;
+    }
+    change_each(&mut courses, job, |_, course| course.forgive_passing_rhythm(settings.cycle, job))?;
+    Search::new(courses, Scale::Short, weight, outcome, settings, job).run()
+}
+
+/// The search of one scale.
+struct Search<'a> {
+    courses: Vec<Course>,
+    scale: Scale,
+    /// Its part of alpha.
+    weight: f64,
+    /// Whether a column is outside all long events.
+    ordinary: Vec<bool>,
+    outcome: Outcome,
+    tries_left: usize,
+    settings: &'a Settings,
+    job: &'a Job,
+}
+
+impl<'a> Search<'a> {
+    fn new(
+        courses: Vec<Course>,
+        scale: Scale,
+        weight: f64,
+        outcome: Outcome,
+        settings: &'a Settings,
+        job: &'a Job,
+    ) -> Self {
+        let ordinary = vec![true; courses[0].residuals.len()];
+        let for_the_meters = MOST_TRIES.max(MOST_TRIES * METERS_OF_MOST_TRIES / courses.len());
+        let tries_left =
+            for_the_meters.max(for_the_meters * ordinary.len() / COLUMNS_OF_MOST_TRIES);
+        Self { courses, scale, weight, ordinary, outcome, tries_left, settings, job }
+    }
+
+    fn run(mut self) -> Result<Outcome> {
+        let scan = self.scan()?;
+        let chance = scan.chance(self.settings, self.job)?;
+        let mut tried = Vec::new();
+        self.take_all(scan, &chance, &mut tried)?;
+
+        // A long event hides others of the same meters, and an exact one those on like dates.
+        let hides = |find: &&Find| {
+            self.scale == Scale::Long || (find.outline.is_exact && find.window.length() > 2)
+        };
+        let hiding: Vec<Window> =
+            self.outcome.found.iter().filter(hides).map(|find| find.window).collect();
+        if !hiding.is_empty() && self.tries_left > 0 {
+            tried.retain(|window| hiding.iter().all(|other| other.overlap(*window) == 0));
+            let scan = self.scan()?;
+            self.take_all(scan, &chance, &mut tried)?;
+        }
+        Ok(self.outcome)
+    }
+
+    fn scan(&mut self) -> Result<Scan> {
+        let shifts = small_shifts(&self.courses);
+        change_each(&mut self.courses, self.job, |_, course| course.forgive(&shifts))?;
+        Scan::of(&self.courses, self.scale, self.settings, self.job)
+    }
+
+    /// A window's score and members.
+    fn poll(&self, window: Window) -> Result<(f32, Vec<usize>)> {
+        let poll = Poll::of(&self.courses, window, self.settings, self.job)?;
+        let members = with_nearly_everyone(&self.courses, window, poll.members());
+        Ok((poll.score(self.job), members))
+    }
+
+    fn describe(&self, window: Window, members: Vec<usize>, p_value: f64) -> Find {
+        let witnesses = Witnesses::of(&self.courses, &members);
+        let mut outline = witnesses.outline(window);
+        let size = witnesses.size(window);
+        if self.scale == Scale::Long {
+            let reach = (window.length() / EDGES_IN_A_LENGTH).max(self.settings.short.div_ceil(2));
+            let step = size * window.direction.sign();
+            let is_common = |edge: usize, step: f32| {
+                n_steps_beyond_chance(&self.courses, edge, reach, step)
+                    >= members.len() as f32 / 3.0
+            };
+            outline.begins_at_once &= is_common(window.start, step);
+            outline.ends_at_once &= is_common(window.stop, -step);
+            outline.is_exact &= outline.is_clear_cut();
+        }
+        Find { window, size, members, outline, p_value }
+    }
+
+    fn take_all(&mut self, scan: Scan, chance: &Chance, tried: &mut Vec<Window>) -> Result<()> {
+        let bound = chance.bound(self.settings.alpha * self.weight);
+        for window in scan.above(bound, self.settings.cycle) {
+            if tried.iter().any(|&other| covers_again(window, other)) {
+                continue;
+            }
+            if self.tries_left == 0 {
+                self.outcome.is_complete = false;
+                break;
+            }
+            self.tries_left -= 1;
+            tried.push(window);
+            let (score, members) = self.poll(window)?;
+            if score <= bound {
+                continue;
+            }
+            let p_value = chance.p_value(score) / self.weight;
+            if let Some(find) = self.refined(window, members, p_value, bound)? {
+                tried.push(find.window);
+                self.place(find)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Refines a window's dates and members, and returns it if it is an event of this scale.
+    fn refined(
+        &mut self,
+        first: Window,
+        mut members: Vec<usize>,
+        p_value: f64,
+        bound: f32,
+    ) -> Result<Option<Find>> {
+        if members.len() < FEWEST_MEMBERS {
+            return Ok(None);
+        }
+        let n_columns = self.ordinary.len();
+        let mut window =
+            Witnesses::of(&self.courses, &members).refine(first, self.settings, self.job);
+        if self.scale == Scale::Long
+            && Scale::of(window.length(), self.settings.short) == Scale::Short
+        {
+            // It will be found on the short scale, and must not prop up the long windows that hold it.
+            let (_, members) = self.poll(window)?;
+            self.leave_out(window, &members)?;
+            return Ok(None);
+        }
+        if window != first && 2 * window.length() <= n_columns {
+            let (score, again) = self.poll(window)?;
+            // Members that are chosen by their noise can lead the dates astray.
+            if score > bound / 2.0 {
+                members = again;
+            } else {
+                window = first;
+            }
+        }
+        let find = self.describe(window, members, p_value);
+        let outline = find.outline;
+        // At an end of the readings or a gap every drift is at its furthest, and all who moved in or out
+        // are absent. So only a step counts there.
+        let [opens, closes] =
+            Witnesses::of(&self.courses, &find.members).unseen_sides(window, self.settings);
+        let is_drift = (opens && !outline.ends_at_once) || (closes && !outline.begins_at_once);
+        let is_event = find.members.len() >= FEWEST_MEMBERS && !is_drift;
+        Ok(is_event.then_some(find))
+    }
+
+    /// Keeps a find as an event or as a piece of one, unless it is an echo.
+    fn place(&mut self, mut find: Find) -> Result<()> {
+        let relations: Vec<Relation> = self
+            .outcome
+            .found
+            .iter()
+            .map(|earlier| find.relation_to(earlier, self.settings))
+            .collect();
+        let mut pieces: Vec<usize> =
+            (0..relations.len()).filter(|&at| relations[at] == Relation::Piece).collect();
+        if pieces.is_empty() && relations.contains(&Relation::Echo) {
+            return Ok(());
+        }
+        if pieces.is_empty() && self.scale == Scale::Long {
+            self.turn_forward(&mut find)?;
+        }
+        self.remove(&find)?;
+        while let Some(last) = pieces.pop() {
+            let mut earlier = self.outcome.found.remove(last);
+            earlier.absorb(find);
+            find = earlier;
+        }
+        self.outcome.found.push(find);
+        Ok(())
+    }
+
+    /// Tells a lasting step as the change that it was: a closure from March on, and no rise until March.
+    fn turn_forward(&mut self, find: &mut Find) -> Result<()> {
+        let n_columns = self.ordinary.len();
+        let first = find.window;
+        let is_at_start = first.start <= first.length() / MARGINS_IN_A_LENGTH;
+        let can_be_ordinary = ORDINARY_PARTS_IN_ALL * first.stop >= n_columns;
+        let is_first_find = !self.ordinary.contains(&false);
+        if !(is_at_start && can_be_ordinary && is_first_find && find.outline.ends_at_once) {
+            return Ok(());
+        }
+        let before: Vec<bool> = (0..n_columns).map(|column| column < first.stop).collect();
+        change_each(&mut self.courses, self.job, |_, course| course.level_by(&before))?;
+        let rest =
+            Window { start: first.stop, stop: n_columns, direction: first.direction.opposite() };
+        let witnesses = Witnesses::of(&self.courses, &find.members);
+        let window = witnesses.refine(rest, self.settings, self.job);
+        *find = self.describe(window, find.members.clone(), find.p_value);
+        Ok(())
+    }
+
+    fn leave_out(&mut self, window: Window, members: &[usize]) -> Result<()> {
+        change_each(&mut self.courses, self.job, |meter, course| {
+            if members.binary_search(&meter).is_ok() {
+                course.leave_out(window, self.settings, self.job);
+            }
+        })
+    }
+
+    /// Takes a find out of its members' courses. A long one leaves every meter's level too.
+    fn remove(&mut self, find: &Find) -> Result<()> {
+        if self.scale == Scale::Short {
+            return self.leave_out(find.window, &find.members);
+        }
+        self.ordinary[find.window.columns()].fill(false);
+        let ordinary = &self.ordinary;
+        let n_ordinary = ordinary.iter().filter(|&&is_ordinary| is_ordinary).count();
+        let has_level = ORDINARY_PARTS_IN_ALL * n_ordinary >= ordinary.len();
+        change_each(&mut self.courses, self.job, |meter, course| {
+            if find.has(meter) {
+                course.level_apart(find.window);
+            } else if has_level {
+                course.level_by(ordinary);
+            }
+        })
+    }
+}
+
+fn change_each(
+    courses: &mut [Course],
+    job: &Job,
+    change: impl Fn(usize, &mut Course) + Sync,
+) -> Result<()> {
+    job.uncounted().map(courses.chunks_mut(METERS_PER_TASK).enumerate(), |(task, courses)| {
+        for (meter, course) in (task * METERS_PER_TASK..).zip(courses) {
+            change(meter, course);
+        }
+        Ok(())
+    })?;
+    Ok(())
+}
