@@ -1,7 +1,6 @@
 """One pattern, expanded."""
 
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,8 @@ from numpy.typing import NDArray
 
 from aquamotif import _core
 from aquamotif.bicluster.search import Search
-from aquamotif.data import periods, wording
+from aquamotif.bicluster.sentences import sentence
+from aquamotif.data import periods
 
 
 class Pattern:
@@ -157,64 +157,7 @@ class Pattern:
 
     def describe(self) -> str:
         """Say it in a sentence, such as "24 meters dropped from high to none, 3 to 11 August 2017"."""
-        settings = self.search.settings
-        extras = [f"up to {wording.plural(settings.max_errors, 'exception')} each"] * bool(
-            self.errors.any()
-        )
-        extras += ["each at its own level"] * bool(self.shifts.any())
-        who = wording.plural(self.n_rows, "row" if self.search.meters is None else "meter")
-        return f"{who} {self._course()}, {self._when()}" + (
-            f" ({'; '.join(extras)})" if extras else ""
-        )
-
-    def _when(self) -> str:
-        """Give the dates of its one excursion or change, or else those of the whole pattern."""
-        edges, interval = self.search.edges, self.search.interval
-        first, stop, lead = self.start, self.starts.max() + self.n_columns, ""
-        turns = self.start + 1 + np.flatnonzero(np.diff(self.symbols))
-        if self.starts.max() > self.start:
-            step = "column" if interval is None else periods.in_words(interval)
-            lead = f"each over {wording.plural(self.n_columns, step)} of its own within "
-        elif edges is not None and not self.cycle:
-            if len(turns) == 2 and self.symbols[0] == self.symbols[-1]:
-                first, stop = map(int, turns)
-            elif len(turns) == 1:
-                first = int(turns[0])
-        if edges is None:
-            return f"{lead}columns {first} to {stop - 1}"
-        return lead + wording.dates(edges[first], edges[stop], interval)
-
-    def _course(self) -> str:
-        names = self.search.levels
-        course = [int(level) for level, _ in groupby(self.symbols)]
-        if self.flat:
-            columns = self.starts[:, None] - np.arange(1, min(self.n_columns, 7) + 1)
-            before = self.search.symbols[self.rows[:, None], columns.clip(0)] - self.shifts[:, None]
-            known = (columns >= 0) & (self.search.symbols[self.rows[:, None], columns.clip(0)] >= 0)
-            usual = (
-                int(np.clip(np.median(before[known]), 0, len(names) - 1))
-                if known.any()
-                else course[0]
-            )
-            if usual == course[0]:
-                return "used no water" if names[usual] == "none" else f"stayed {names[usual]}"
-            course.insert(0, usual)
-        if self.cycle:
-            return (
-                f"kept one {self.cycle} cycle between {names[min(course)]} and {names[max(course)]}"
-            )
-        if len(course) > 4:
-            return (
-                f"made the same {len(course) - 1} changes between {names[min(course)]} and "
-                f"{names[max(course)]}"
-            )
-        text = (
-            f"{'dropped' if course[1] < course[0] else 'rose'} from {names[course[0]]} to "
-            f"{names[course[1]]}"
-        )
-        if course[2:] == course[:1]:
-            return f"{text} and back"
-        return text + "".join(f", then to {names[level]}" for level in course[2:])
+        return sentence(self)
 
     def __eq__(self, other: Any) -> bool:
         return isinstance(other, Pattern) and self._identity() == other._identity()

@@ -343,7 +343,9 @@ class PatternSet(Sequence[Pattern]):
         ----------
         symbols : array or DataFrame of shape (n_meters, n_periods)
             For a union over several periods or scalings, a dict of them by the searches' names.
+            For meters that were mined, their rows of any one search's symbols serve too.
         """
+        symbols = uses.by_search(self.searches, symbols)
         scores = uses.similarity(self.parts(), symbols)
         first = next(iter(symbols.values())) if isinstance(symbols, Mapping) else symbols
         return (

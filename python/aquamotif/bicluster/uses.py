@@ -1,6 +1,6 @@
 """Putting patterns to work: as features, to fill gaps, and to point out odd cells."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +12,42 @@ from aquamotif._base.memory import allocate
 from aquamotif.bicluster.search import Search, as_symbols
 
 Parts: TypeAlias = Iterable[tuple[Search, NDArray[np.bool_], NDArray[np.int64]]]
+
+
+def by_search(searches: Sequence[Search], symbols: Any) -> Any:
+    """Return the symbols that each search is to be given. See `PatternSet.transform`."""
+    if not isinstance(symbols, Mapping):
+        first = searches[0]
+        has_names = len({search.name for search in searches}) == len(searches)
+        if not has_names or all(
+            np.array_equal(search.symbols, first.symbols) for search in searches
+        ):
+            return symbols
+        symbols = _own_symbols(searches, symbols)
+    tables = list(symbols.values())
+    if not tables or not all(isinstance(table, pd.DataFrame) for table in tables):
+        return symbols
+    # One period may set aside a meter that another keeps. It has only gaps there.
+    meters = tables[0].index.append([table.index for table in tables[1:]]).unique()
+    return {name: table.reindex(meters, fill_value=-1) for name, table in symbols.items()}
+
+
+def _own_symbols(searches: Sequence[Search], symbols: Any) -> dict[str, pd.DataFrame]:
+    """Take one search's rows of mined meters for those of all searches."""
+    own = {
+        search.name: pd.DataFrame(search.symbols, search.row_labels, search.column_labels)
+        for search in searches
+    }
+    if isinstance(symbols, pd.DataFrame):
+        given = as_symbols(symbols)
+        if any(np.array_equal(table.reindex(symbols.index), given) for table in own.values()):
+            return {
+                name: table.reindex(symbols.index, fill_value=-1) for name, table in own.items()
+            }
+    raise InputError(
+        "these patterns come from several periods or scalings, so new meters need symbols for each: "
+        "pass a dict by the searches' names, or pass the readings to the study's own transform"
+    )
 
 
 def similarity(parts: Parts, symbols: Any) -> NDArray[np.float64]:

@@ -1,11 +1,15 @@
 """Numbers and dates in the sentences that results say about themselves."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from aquamotif.data import periods
 from aquamotif.data.countries import is_utc
-from aquamotif.data.periods import Interval, months, seconds
+from aquamotif.data.periods import Interval, seconds
 
 MONTHS = (
     "January February March April May June July August September October November December".split()
@@ -37,6 +41,18 @@ def several(noun: str) -> str:
 def in_a_row(words: Iterable[str]) -> str:
     *first, last = words
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def months(chosen: NDArray[np.bool_]) -> str:
+    """Name some months as stretches, which may pass the new year."""
+    order = np.roll(np.arange(12), -int(np.argmin(chosen)))
+    runs = [
+        list(run) for is_chosen, run in groupby(order, lambda month: chosen[month]) if is_chosen
+    ]
+    names = [[MONTHS[month] for month in run] for run in runs]
+    return in_a_row(
+        f"in {in_a_row(run)}" if len(run) <= 2 else f"from {run[0]} to {run[-1]}" for run in names
+    )
 
 
 def number(value: float) -> str:
@@ -77,7 +93,7 @@ def dates(start: pd.Timestamp, end: pd.Timestamp, interval: Interval) -> str:
         same_day = start.date() == end.date()
         return f"{date(start)} {start:%H:%M} to {'' if same_day else date(end) + ' '}{end:%H:%M}{clock_name(end)}"
     first, last = (
-        date(time).split()[bool(months(interval)) :]
+        date(time).split()[bool(periods.months(interval)) :]
         for time in (start, end - pd.Timedelta(seconds=1))
     )
     for word in reversed(last):

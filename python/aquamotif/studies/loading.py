@@ -8,6 +8,7 @@ from aquamotif._base.errors import InputError
 from aquamotif._base.files import PathLike
 from aquamotif.io.sources.table import reading
 from aquamotif.io.stream.summary import open_summary
+from aquamotif.studies.grouping.migration import from_format_1
 from aquamotif.studies.grouping.model import FORMAT, VERSION
 from aquamotif.studies.registry import STUDIES, declared
 from aquamotif.studies.summarizing import usual_steps
@@ -27,11 +28,12 @@ def load(path: PathLike) -> Any:
         text = file.read(4)
         if text == b"PAR1":
             return open_summary(Path(path).expanduser(), usual_steps)
-        content = storage.loads(text + file.read(), str(path), FORMAT, VERSION).content
+        version, content = storage.loads(text + file.read(), str(path), FORMAT, VERSION)
     models = [declared(name).model for name in STUDIES]
     by_name = {model.__name__: model for model in models if model}
     try:
-        study = by_name[content.pop("study")](**content)
+        model: Any = by_name[content.pop("study")]
+        study = model(**(from_format_1(content, model.noun) if version == 1 else content))
         if study.is_whole():
             return study
     except (AttributeError, LookupError, TypeError, ValueError):

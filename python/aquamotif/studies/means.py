@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aquamotif._base.errors import Option, TooLittleData
 from aquamotif.data import periods, wording
 from aquamotif.data.duplicates import FINGERPRINTS, originals
 from aquamotif.data.readings import MeterData, Readings
@@ -14,6 +15,9 @@ from aquamotif.preprocessing.gaps import MAX_GAP, longest_gaps
 from aquamotif.preprocessing.summaries import MEANS
 
 _YEAR = 365.2425
+RELATIVE = "relative"
+"""The scaling that divides a meter's means by their own mean, so that only their shape is left."""
+ANY_GAP = "any"
 
 
 def at_least(period: periods.Interval, readings: MeterData) -> periods.Interval:
@@ -32,12 +36,14 @@ def covered_means(
     scaling: str | None,
     min_coverage: float,
     columns: pd.DatetimeIndex | None = None,
+    max_gap: Any = ANY_GAP,
 ) -> tuple[pd.DataFrame, pd.Series]:
     """Return the means of the meters with enough measured periods, and why each other is set aside.
 
-    With `columns`, each takes the period that begins at the same time of the year.
+    With `columns`, each takes the period that begins at the same time of the year. With a
+    `max_gap`, the paper's rule sets meters aside too.
     """
-    means = period_means(readings, period, scaling)
+    means = period_means(readings, period, None if scaling == RELATIVE else scaling)
     if columns is not None:
         means = _same_season(means, columns, periods.seconds(periods.as_interval(period)) / 86_400)
     sparse = means.notna().mean(axis=1) < max(min_coverage, 1e-9)
@@ -46,8 +52,13 @@ def covered_means(
         f"{wording.several(periods.in_words(periods.as_interval(period)))} were measured"
     )
     reasons = pd.Series(reason, means.index[sparse], dtype=object)
-    if scaling == "paper":
-        reasons = paper_exclusions(readings).combine_first(reasons)
+    if scaling == RELATIVE:
+        levels = means.mean(axis=1)
+        idle = pd.Series(f"it used no {readings.supply}", means.index[levels == 0], dtype=object)
+        reasons = reasons.combine_first(idle)
+        means = means.div(levels, axis=0)
+    if max_gap != ANY_GAP:
+        reasons = _paper_exclusions(readings, periods.as_interval(max_gap)).combine_first(reasons)
     return means.drop(reasons.index) if len(reasons) else means, reasons.rename(
         "set_aside"
     ).rename_axis("meter")
@@ -79,15 +90,40 @@ def without_gaps(means: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(values, means.index, means.columns, copy=False)
 
 
-def paper_exclusions(readings: MeterData) -> pd.Series:
+def gap_limit(max_gap: Any, is_paper: bool) -> str:
+    """Return the longest gap that a meter may have, in words, or `ANY_GAP`."""
+    if max_gap is None:
+        max_gap = MAX_GAP if is_paper else ANY_GAP
+    return ANY_GAP if max_gap == ANY_GAP else periods.in_words(periods.as_interval(max_gap))
+
+
+def _paper_exclusions(readings: MeterData, max_gap: periods.Interval) -> pd.Series:
     gaps = readings.result(_LONGEST_GAPS)["intervals"] * periods.seconds(readings.interval)
-    gappy = gaps.index[gaps > periods.seconds(periods.as_interval(MAX_GAP))]
+    gappy = gaps.index[gaps > periods.seconds(max_gap)]
+    if len(gappy) == len(gaps):
+        raise TooLittleData(
+            f"every meter has a gap of more than {periods.in_words(max_gap)}; allow longer ones with ",
+            Option("max_gap"),
+            f", such as '7D' or {ANY_GAP!r}",
+        )
     copies = "it repeats meter " + originals(readings.result(FINGERPRINTS)).astype(object)
-    return pd.Series(
-        f"it has a gap of more than {periods.in_words(periods.as_interval(MAX_GAP))}",
-        gappy,
-        dtype=object,
-    ).combine_first(copies)
+    reason = f"it has a gap of more than {periods.in_words(max_gap)}, which is the max_gap"
+    return pd.Series(reason, gappy, dtype=object).combine_first(copies)
+
+
+def relative_use(readings: MeterData, period: periods.Interval, meters: pd.Index) -> pd.DataFrame:
+    """Return some meters' means over their own mean, without gaps. One with no use is 1 throughout."""
+    means = period_means(readings, at_least(period, readings)).loc[meters]
+    levels = means.mean(axis=1)
+    relative = means.div(levels, axis=0)
+    relative.loc[~(levels > 0)] = 1.0
+    return without_gaps(relative)
+
+
+def week_in_columns(interval: periods.Interval, n_columns: int) -> int:
+    """Return the columns that make a week, if there are several weeks of them, and else 1."""
+    count = periods.seconds(periods.WEEK) // periods.seconds(interval)
+    return count if 0 < count <= n_columns // 2 else 1
 
 
 def _longest_gaps(block: Readings) -> pd.DataFrame:

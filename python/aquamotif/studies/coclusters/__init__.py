@@ -8,7 +8,9 @@ from aquamotif.studies.means import means_step
 
 STUDY = Study(
     title="Coclusters",
-    needs=lambda readings: [means_step(readings, periods.DAY, "capped")],
+    needs=lambda readings: [
+        means_step(readings, periods.DAY, scaling) for scaling in ("capped", None)
+    ],
     run=lambda context: coclusters(context.chosen, random_state=context.seed),
     section=make_section,
     files=("coclusters.csv",),

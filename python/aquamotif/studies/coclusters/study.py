@@ -13,24 +13,38 @@ from aquamotif.cluster import knee
 from aquamotif.cluster.centres import Floats
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData
-from aquamotif.metrics import calinski_harabasz_score, silhouette_scores
+from aquamotif.metrics import calinski_harabasz_score, dtw_barycenter, silhouette_scores
 from aquamotif.preprocessing import Discretizer
 from aquamotif.studies.grouping import choosing
 from aquamotif.studies.grouping.model import Grouping
 from aquamotif.studies.grouping.pipeline import Groups, Recipe, Rows, Solution, fit
-from aquamotif.studies.means import at_least, covered_means
+from aquamotif.studies.grouping.structure import Verdict, comes_back_in_time, least_size
+from aquamotif.studies.means import (
+    at_least,
+    covered_means,
+    gap_limit,
+    relative_use,
+    week_in_columns,
+)
 from aquamotif.studies.result import require_enough
 
 _MIN_PERIODS = 8
+_MOST_IN_A_BARYCENTER = 100
+"""Without the preset, so many members give a barycenter that more would hardly move."""
+_NS = 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30
 _PAPER_NS = 2, 3, 4, 5, 10, 15, 20, 25, 30
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Coclusters(Grouping):
-    """The result of `coclusters`. Its `members` are the symbols, with -1 for a gap."""
+    """The result of `coclusters`. Its `members` are the symbols, with -1 for a gap, and its
+    `centres` their barycenters under DTW.
+    """
 
     noun: ClassVar[str] = "cocluster"
-    _needs: ClassVar[tuple[str, ...]] = ("period", "scaling")
+    _needs: ClassVar[tuple[str, ...]] = ("period", "scaling", "max_gap")
+    means: pd.DataFrame
+    """Each cocluster's mean row, by which other meters are assigned."""
     period_labels: pd.Series
     """Each period's cocluster; NA if no meter used water in it, or no meter is in its cocluster."""
     errors: pd.DataFrame
@@ -47,26 +61,31 @@ class Coclusters(Grouping):
 
     def _prepare(self, readings: MeterData) -> tuple[pd.DataFrame, pd.Series]:
         symbols, reasons = _symbols(
-            readings, self.settings["period"], self.settings["scaling"], self.centres.columns
+            readings,
+            self.settings["period"],
+            self.settings["scaling"],
+            self.settings["max_gap"],
+            self.centres.columns,
         )
         return _filled(symbols), reasons
 
-    def findings(self) -> list[str]:
-        first = (
-            f"The meters and the {wording.several(self.settings['period'])} pair up into "
-            f"{wording.plural(len(self.groups), 'cocluster')}."
-        )
-        each = [
-            f"Cocluster {row.Index} ({wording.plural(row.size, 'meter')}): {row.description}."
-            for row in self.groups.itertuples()
-        ]
-        return [first, *each, *self._left_over("meter")]
+    @property
+    def _prototypes(self) -> pd.DataFrame:
+        return self.means
+
+    @property
+    def _subject(self) -> str:
+        return f"Paired with the {wording.several(self.settings['period'])} on which they use most, the meters"
 
 
 def _symbols(
-    readings: MeterData, period: Any, scaling: str, columns: pd.DatetimeIndex | None = None
+    readings: MeterData,
+    period: Any,
+    scaling: str,
+    max_gap: str,
+    columns: pd.DatetimeIndex | None = None,
 ) -> tuple[pd.DataFrame, pd.Series]:
-    means, reasons = covered_means(readings, period, scaling, 0.5, columns)
+    means, reasons = covered_means(readings, period, scaling, 0.5, columns, max_gap)
     symbols = Discretizer().fit_transform(means) if len(means) else means
     idle = ~(symbols > 0).any(axis=1)
     return symbols[~idle], pd.Series(
@@ -86,7 +105,8 @@ def coclusters(
     readings: MeterData,
     *,
     period: Any = None,
-    ns: Iterable[int] = (2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30),
+    max_gap: Any = None,
+    ns: Iterable[int] | None = None,
     n_coclusters: int | None = None,
     preset: str | None = None,
     random_state: int = 0,
@@ -102,12 +122,15 @@ def coclusters(
     readings : Readings
     period : {"day", "week", "month"}, optional
         By default days, or the readings' own interval if that is longer.
-    ns : iterable of int
+    max_gap : str or Timedelta, optional
+        As in `shape_clusters`.
+    ns : iterable of int, optional
+        By default up to 30.
     n_coclusters : int, optional
-        By default it is chosen by the groups of meters, as in `daily_patterns`.
+        By default it follows the `structure` of the meters.
     preset : {"paper"}, optional
         The paper's scaling, meters and Ns, Dhillon's number of vectors, no sample, and the N at
-        the knee of the Virtual Error.
+        the knee of the Virtual Error. Any other argument that is given wins.
     random_state, n_jobs : int
 
     Returns
@@ -119,6 +142,7 @@ def coclusters(
         preset=preset,
         seed=random_state,
         period=period,
+        max_gap=max_gap,
         ns=ns,
         n_coclusters=n_coclusters,
     )
@@ -134,7 +158,8 @@ class _Coclustering(Recipe[Coclusters]):
     keeps_labels = True
 
     period: Any
-    ns: Iterable[int]
+    max_gap: Any
+    ns: Iterable[int] | None
     n_coclusters: int | None
 
     def rows(self) -> Rows:
@@ -145,7 +170,9 @@ class _Coclustering(Recipe[Coclusters]):
         )
         self._period = periods.in_words(interval)
         self._scaling = "paper" if self.paper else "capped"
-        self._symbols, reasons = _symbols(self.readings, interval, self._scaling)
+        self._interval = interval
+        self.max_gap = gap_limit(self.max_gap, self.paper)
+        self._symbols, reasons = _symbols(self.readings, interval, self._scaling, self.max_gap)
         require_enough(self._symbols.shape[1], _MIN_PERIODS, wording.several(self._period))
         return Rows(_filled(self._symbols), reasons)
 
@@ -155,9 +182,19 @@ class _Coclustering(Recipe[Coclusters]):
             symbols.to_numpy()
         )
 
-    def cluster(self, sample: pd.DataFrame, distances: Floats | None) -> Solution:
+    def features(self, sample: pd.DataFrame) -> Floats:
+        # Levels tell busy meters from quiet ones, which is no pairing with periods.
+        return relative_use(self.readings, self._interval, sample.index).to_numpy()
+
+    def comes_back(self, sample: pd.DataFrame, positions: Floats) -> bool:
+        return comes_back_in_time(
+            self.features(sample), week_in_columns(self._interval, sample.shape[1])
+        )
+
+    def cluster(self, sample: pd.DataFrame, distances: Floats | None, verdict: Verdict) -> Solution:
         points = sample.to_numpy()
-        tried = check_counts("ns", _PAPER_NS if self.paper else self.ns)
+        usual_ns = _PAPER_NS if self.paper else _NS
+        tried = check_counts("ns", usual_ns if self.ns is None else self.ns)
         asked = 2 if self.n_coclusters is None else check_count("n_coclusters", self.n_coclusters)
         ns = sorted({asked, *(n for n in tried if n <= min(points.shape))})
         symbols = self._symbols.loc[sample.index]
@@ -177,14 +214,19 @@ class _Coclustering(Recipe[Coclusters]):
             return choosing.all_apart(points, labelings[n])
 
         by_knee = knee(ns, scores["virtual_error"]) if self.paper else None
-        n = int(
-            self.n_coclusters
-            or by_knee
-            or choosing.best_solution(scores, labelings, is_apart, slack=0)
-        )
-        self._chosen = fits[n]
-        self._used, labels = np.unique(labelings[n], return_inverse=True)
-        settings = {"period": self._period, "scaling": self._scaling, "n": n}
+        n = self.n_coclusters or by_knee
+        if n is None:
+            merit = scores["calinski_harabasz"]
+            n = choosing.best_solution(verdict, labelings, merit, is_apart, least_size(len(points)))
+        n = int(n or 1)
+        self._chosen = fits[n] if n in fits else self._fit(n, symbols)
+        self._used, labels = np.unique(self._chosen.row_labels_, return_inverse=True)
+        settings = {
+            "period": self._period,
+            "scaling": self._scaling,
+            "max_gap": self.max_gap,
+            "n": n,
+        }
         return Solution(labels=labels, scores=scores, chosen=n, settings=settings)
 
     def _period_labels(self, groups: Groups) -> pd.Series:
@@ -205,8 +247,19 @@ class _Coclustering(Recipe[Coclusters]):
         }
         return pd.DataFrame(columns)
 
+    def _barycenters(self, groups: Groups) -> pd.DataFrame:
+        radius = None if self.paper else max(1, groups.rows.shape[1] // 20)
+        most = None if self.paper else _MOST_IN_A_BARYCENTER
+        centres = groups.centres.astype(np.float64)
+        for group, members in groups.sample.groupby(groups.table["cocluster"]):
+            drawn = members.iloc[choosing.draw(members.index, most, self.seed)]
+            centres.loc[group] = dtw_barycenter(drawn.to_numpy(), radius=radius)
+        return centres
+
     def own_fields(self, groups: Groups) -> dict[str, Any]:
         return {
+            "means": groups.centres,
+            "centres": self._barycenters(groups),
             "members": self._symbols,
             "period_labels": self._period_labels(groups),
             "errors": self._errors,

@@ -22,15 +22,9 @@ def make_section(studies: dict[str, DailyPatterns], context: Context) -> Section
         len(studies) > _MOST_DRAWN
     )
     first = next(iter(studies.values()))
-    findings = first.findings()[:1]
+    findings = [first.headline()]
     if len(studies) > 1:
-        counts = pd.Series([len(study.groups) for study in studies.values()])
-        by_type = sum(study.crosstab().strength == "strongly" for study in studies.values())
-        span = f"{counts.min()}" + f" to {counts.max()}" * bool(counts.max() > counts.min())
-        findings = [
-            f"The zones have {span} kinds of day each. In {by_type} of {len(studies)} "
-            "they are strongly tied to working days and days off."
-        ]
+        findings = [_of_all_zones(list(studies.values()))]
     tables = {
         "days.csv": pd.concat(
             {name: s.table.join(s.days) for name, s in studies.items()}, names=["series"]
@@ -44,7 +38,7 @@ def make_section(studies: dict[str, DailyPatterns], context: Context) -> Section
     method = (
         "Each day is divided by its mean. k-means, Ward and spectral clustering are "
         "compared over K by silhouette and "
-        "Calinski\u2013Harabasz. Days off are "
+        "Calinski\u2013Harabasz, and a gap statistic says how many kinds there are. Days off are "
         f"{f'the weekends and holidays of {country}' if country else 'Saturdays and Sundays'}."
     )
     files: dict[str, Any] = {"day_patterns.json": first.save} if len(studies) == 1 else {}
@@ -58,17 +52,31 @@ def make_section(studies: dict[str, DailyPatterns], context: Context) -> Section
     )
 
 
+def _of_all_zones(studies: list[DailyPatterns]) -> str:
+    structures = [study.structure for study in studies]
+    what = {
+        "distinct": "are of distinct kinds",
+        "gradual": "differ by degree",
+        "none": "are all alike",
+    }
+    parts = [
+        f"{words} in {structures.count(name)}" for name, words in what.items() if name in structures
+    ]
+    n_by_type = sum(study.crosstab().strength == "strongly" for study in studies)
+    return (
+        f"Of {len(studies)} zones, the days {wording.in_a_row(parts)}. In {n_by_type} they are "
+        "strongly tied to working days and days off."
+    )
+
+
 def _blocks(study: DailyPatterns, in_full: bool) -> list[Block]:
-    findings, types, seasons = (
-        study.findings(),
-        study.crosstab("day_type"),
-        study.crosstab("season"),
-    )
-    strengths = (
-        f" Cramér's V is {types.cramers_v:.2f} for the day type and {seasons.cramers_v:.2f} "
-        "for the season."
-    )
-    table = study.groups[["description", "size", "daily_volume", "curve_peak"]].join(
+    types, seasons = study.crosstab("day_type"), study.crosstab("season")
+    sentences = [study.headline()]
+    if study.spans_seasons and not pd.isna(types.cramers_v + seasons.cramers_v):
+        sentences.append(
+            f"Cramér's V is {types.cramers_v:.2f} for the day type and {seasons.cramers_v:.2f} for the season."
+        )
+    table = study.groups[["description", "size", "daily_volume", "curve_peak", "stability"]].join(
         [types.counts, seasons.counts.add_prefix("in ")]
     )
     table = table.rename(
@@ -80,14 +88,7 @@ def _blocks(study: DailyPatterns, in_full: bool) -> list[Block]:
     )
     n_years = study.labels.index.year.nunique()
     blocks: list[Block] = [
-        Text(
-            " ".join(
-                [
-                    findings[0] + strengths * ("nan" not in strengths),
-                    *findings[1 + len(study.groups) :],
-                ]
-            )
-        ),
+        Text(" ".join([*sentences, *study.remarks()])),
         Picture(
             "Each kind's mean day, in real units and as multipliers. The bands hold 80% of its days.",
             [Plot("day_curves", study, relative) for relative in (False, True)],
@@ -98,7 +99,7 @@ def _blocks(study: DailyPatterns, in_full: bool) -> list[Block]:
             [Plot("calendar", study)],
             max(0.5 + 0.95 * min(n_years, 10), 0.25 * len(table) + 0.6),
         ),
-        Table(table.rename_axis("pattern"), "day_patterns.csv"),
+        Table(table.rename_axis("pattern"), "day_patterns.csv", ["stability"]),
     ]
     plots = [
         Plot("seasonal_curves", study),

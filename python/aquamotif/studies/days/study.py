@@ -29,9 +29,13 @@ from aquamotif.studies.days.describing import describe_days
 from aquamotif.studies.grouping import choosing
 from aquamotif.studies.grouping.model import Grouping
 from aquamotif.studies.grouping.pipeline import Groups, Recipe, Rows, Solution, fit
+from aquamotif.studies.grouping.structure import Verdict, goes_with, least_size
 
 METHODS = ("kmeans", "ward", "spectral")
-_PAPER_KS = range(2, 11)
+_KS = range(2, 11)
+_FEWEST_DAYS_OF_A_SEASON = 30
+_FEWEST_SEASONS = 3
+"""A tie to the season is told only from so many seasons, or from all if there are fewer."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,6 +43,7 @@ class DailyPatterns(Grouping):
     """The result of `daily_patterns`. Its tables have the local dates as rows and the hours as columns."""
 
     noun: ClassVar[str] = "pattern"
+    row_noun: ClassVar[str] = "day"
     _needs: ClassVar[tuple[str, ...]] = ("meter", "scaling", "unit", "country")
     volumes: pd.DataFrame
     """The days of `members`, in the readings' unit."""
@@ -101,26 +106,32 @@ class DailyPatterns(Grouping):
             )
         return _scaled(volumes, self.settings["scaling"]), reasons
 
-    def findings(self) -> list[str]:
-        count, silhouette = (
-            len(self.groups),
-            self.scores.loc[self.scores["chosen"], "silhouette"].iloc[0],
-        )
-        if count == 1:
-            return ["All days have one shape.", *self._left_over("day")]
-        types, seasons = self.crosstab("day_type"), self.crosstab("season")
-        first = (
-            f"There are {count} kinds of "
-            f"day{', though they shade into each other' * bool(silhouette < 0.25)}. They "
-            "are "
-            f"{types.strength} tied to working days and days off, and {seasons.strength} to the season."
-        )
-        each = [
-            f"Pattern {row.Index} ({wording.plural(row.size, 'day')}): {row.description}."
-            for row in self.groups.itertuples()
-        ]
-        first = " ".join([first, *lacking_holidays(self.days.index, self.settings["country"])])
-        return [first, *each, *self._left_over("day")]
+    @property
+    def _subject(self) -> str:
+        return "The days"
+
+    @property
+    def spans_seasons(self) -> bool:
+        """Whether enough of the year was seen to say how the patterns go with the seasons."""
+        counts = self.days.loc[self.labels.dropna().index, "season"].value_counts()
+        has_a_year = self.days.index.month.nunique() == len(wording.MONTHS)
+        needed = min(_FEWEST_SEASONS, max(len(counts), 2)) if has_a_year else _FEWEST_SEASONS
+        return bool((counts >= _FEWEST_DAYS_OF_A_SEASON).sum() >= needed)
+
+    def headline(self) -> str:
+        sentences = [super().headline()]
+        if len(self.groups) == 1:
+            return sentences[0]
+        types, ties = self.crosstab("day_type"), []
+        if not np.isnan(types.cramers_v):
+            ties.append(f"{types.strength} tied to working days and days off")
+        if self.spans_seasons:
+            ties.append(f"{self.crosstab('season').strength} tied to the season")
+        if ties:
+            sentences.append(f"These are {', and '.join(ties)}.")
+        if not self.spans_seasons:
+            sentences.append("The readings span too little of a year to show the seasons.")
+        return " ".join([*sentences, *lacking_holidays(self.days.index, self.settings["country"])])
 
 
 def day_curves(readings: MeterData, meter: str | None) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
@@ -173,7 +184,7 @@ def daily_patterns(
     *,
     meter: str | None = None,
     scaling: str | None = "mean",
-    ks: Iterable[int] = range(2, 9),
+    ks: Iterable[int] = _KS,
     method: str | None = None,
     n_patterns: int | None = None,
     hemisphere: str | None = None,
@@ -186,7 +197,8 @@ def daily_patterns(
     """Sort the days of a zone's total, or of one meter, into kinds by their hourly curves.
 
     k-means, Ward and spectral clustering are compared over K by silhouette and Calinski-Harabasz.
-    Days with a clock change or a gap are set aside, and so are the few that are like no other.
+    The result's `structure` says whether there are distinct kinds, bands of a gradual range or one
+    group. Days with a clock change or a gap are set aside, and so are the few that are like no other.
 
     Parameters
     ----------
@@ -198,7 +210,7 @@ def daily_patterns(
         By default all meters are added up.
     scaling : {"mean", "minmax", "zscore", None}
         How each day is scaled before it is compared.
-    ks : iterable of int
+    ks : iterable of int, default 2 to 10
     method : {"kmeans", "ward", "spectral"}, optional
     n_patterns : int, optional
         These two override the automatic choice.
@@ -208,8 +220,8 @@ def daily_patterns(
     weekend : list of int, optional
         The days off, from 0 for Monday.
     preset : {"paper"}, optional
-        K from 2 to 10, the Laplacian L = D - W, every whole day clustered and labelled, and the
-        solution with the best silhouette.
+        The Laplacian L = D - W, no sample, and the solution that is best by both indices, whatever
+        the `structure`. Any other argument that is given wins.
     random_state, n_jobs : int
 
     Returns
@@ -247,6 +259,7 @@ class _SortingDays(Recipe[DailyPatterns]):
     row_name = "whole days"
     least_rows = 14
     most_rows = 1500
+    paper_keeps_odd_rows = False
 
     meter: str | None
     scaling: str | None
@@ -261,8 +274,13 @@ class _SortingDays(Recipe[DailyPatterns]):
         self._days = pd.concat([totals, self.calendar(totals.index)], axis=1)
         return Rows(_scaled(self._volumes, self.scaling), reasons)
 
-    def cluster(self, sample: pd.DataFrame, distances: Floats | None) -> Solution:
-        ks = check_counts("ks", _PAPER_KS if self.paper else self.ks)
+    def comes_back(self, sample: pd.DataFrame, positions: Floats) -> bool:
+        day_types = self._days.loc[sample.index, "day_type"]
+        cells = day_types.groupby([day_types, sample.index.month]).ngroup()
+        return goes_with(positions, cells.to_numpy())
+
+    def cluster(self, sample: pd.DataFrame, distances: Floats | None, verdict: Verdict) -> Solution:
+        ks = check_counts("ks", self.ks)
         ks = [k for k in ks if k <= len(sample) // 2]
         if self.n_patterns:
             ks.append(self.n_patterns)
@@ -279,23 +297,30 @@ class _SortingDays(Recipe[DailyPatterns]):
                 for name, k in scores.index
             ]
         ]
-        if self.paper:
-            chosen = allowed["silhouette"].fillna(-1).idxmax()
+        points = sample.to_numpy()
+
+        def is_apart(key: tuple[str, int]) -> bool:
+            return choosing.all_apart(points, labelings[key])
+
+        if self.paper or self.n_patterns:
+            chosen = _by_both_indices(allowed)
         else:
-            points = sample.to_numpy()
+            merit = allowed["calinski_harabasz"]
             chosen = choosing.best_solution(
-                allowed, labelings, lambda key: choosing.all_apart(points, labelings[key])
+                verdict, labelings, merit, is_apart, least_size(len(points))
             )
         settings = {
             "meter": None if self.meter is None else str(self.meter),
             "scaling": self.scaling,
-            "method": chosen[0],
-            "k": int(chosen[1]),
+            "method": chosen[0] if chosen else None,
+            "k": int(chosen[1]) if chosen else 1,
             "country": self.country,
             "unit": self.readings.unit,
         }
         return Solution(
-            labels=pd.factorize(labelings[chosen])[0],
+            labels=pd.factorize(labelings[chosen])[0]
+            if chosen
+            else np.zeros(len(points), np.int64),
             scores=scores.drop(columns=["inertia", "knee", "share"]),
             chosen=chosen,
             settings=settings,
@@ -311,3 +336,8 @@ class _SortingDays(Recipe[DailyPatterns]):
 
     def own_fields(self, groups: Groups) -> dict[str, Any]:
         return {"volumes": self._volumes, "days": self._days}
+
+
+def _by_both_indices(scores: pd.DataFrame) -> Any:
+    """Return the solution with their best product: the silhouette alone favours one odd day."""
+    return (scores["silhouette"].clip(lower=0) * scores["calinski_harabasz"]).fillna(0).idxmax()

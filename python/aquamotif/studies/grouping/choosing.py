@@ -8,8 +8,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from aquamotif.cluster.centres import Floats, Labels, euclidean, member_means
+from aquamotif.studies.grouping.structure import Verdict
 
 Measure = Callable[[Floats, Floats], Floats]
+
+_ODD_SHARE = 0.0075
+"""So many rows can be near each other and still be odd: half of the least kind."""
+_LEAST_SHARE_IN_KINDS = 0.8
+"""Leaving more rows in sparse clusters flatters every index."""
+_MOST_BANDS = 3
+_GAIN_OF_A_BAND = 0.1
+"""A further band must explain this much more of where the rows lie in their range."""
 
 
 def draw(index: pd.Index, most: int | None, seed: int) -> NDArray[np.intp]:
@@ -20,14 +29,9 @@ def draw(index: pd.Index, most: int | None, seed: int) -> NDArray[np.intp]:
     return order[np.sort(np.random.default_rng(seed).choice(len(order), most, replace=False))]
 
 
-def least_size(n_rows: int) -> int:
-    """Return the size below which a cluster is a few odd rows, and no kind."""
-    return max(2, round(0.015 * n_rows))
-
-
 def usual_rows(distances: Floats) -> NDArray[np.bool_]:
     """Return which rows are not far from all others. Those few would each claim a cluster."""
-    neighbour = min(least_size(len(distances)) // 2 + 1, len(distances) - 1)
+    neighbour = min(max(1, int(_ODD_SHARE * len(distances))) + 1, len(distances) - 1)
     reach = np.partition(distances, neighbour, axis=1)[:, neighbour]
     return reach <= max(2 * np.quantile(reach, 0.85), 1e-9 * reach.max())
 
@@ -73,22 +77,36 @@ def finest_apart(
 
 
 def best_solution(
-    scores: pd.DataFrame,
+    verdict: Verdict,
     labelings: Mapping[Any, Labels],
+    merit: pd.Series,
     is_apart: Callable[[Any], bool],
-    slack: float = 0.2,
+    least: int,
 ) -> Any:
-    """Choose by silhouette and Calinski-Harabasz, and then by `finest_apart`.
+    """Return the key of the solution that suits the rows' structure, or None for a single group.
 
-    Of the solutions with no tiny cluster and a silhouette within `slack` of the best, the one with the fewest
-    clusters whose index is near the highest serves.
+    Clusters of fewer than `least` rows do not count. Of the solutions with as many clusters as
+    there are kinds, that with the most `merit` serves, unless `finest_apart` knows a better one.
     """
-    sizes = {key: np.unique(labelings[key], return_counts=True)[1] for key in scores.index}
-    counts = pd.Series([len(own) for own in sizes.values()], scores.index)
-    sound = np.array([own.min() >= least_size(own.sum()) for own in sizes.values()]) & (counts > 1)
-    scores, counts = (scores[sound], counts[sound]) if sound.any() else (scores, counts)
-    silhouettes, index = scores["silhouette"].fillna(-1), scores["calinski_harabasz"].fillna(0)
-    near = index[silhouettes >= min(silhouettes.max() - slack * abs(silhouettes.max()), 0.55)]
-    near = near[near >= min(0.85 * near.max(), near.max())]
-    first = near[counts[near.index] == counts[near.index].min()].idxmax()
-    return finest_apart(first, counts, index, is_apart)
+    sizes = {key: np.unique(labelings[key], return_counts=True)[1] for key in merit.index}
+    counts = pd.Series([(own >= least).sum() for own in sizes.values()], merit.index)
+    shares = pd.Series([own[own >= least].sum() / own.sum() for own in sizes.values()], merit.index)
+    is_sound = (counts > 1) & (shares >= _LEAST_SHARE_IN_KINDS)
+    counts, merit = counts[is_sound], merit[is_sound].fillna(0)
+    if verdict.structure == "none" or counts.empty:
+        return None
+    if verdict.structure == "gradual":
+        return _best_bands(verdict.positions, labelings, counts)
+    off = (counts - verdict.n_kinds).abs()
+    return finest_apart(merit[off == off.min()].idxmax(), counts, merit, is_apart)
+
+
+def _best_bands(positions: Floats, labelings: Mapping[Any, Labels], counts: pd.Series) -> Any:
+    """Return the solution whose few clusters lie best along the range."""
+
+    def merit(key: Any) -> float:
+        labels = np.unique(labelings[key], return_inverse=True)[1]
+        middles = member_means(positions[:, None], labels)[labels, 0]
+        return float(middles.var() / positions.var() - _GAIN_OF_A_BAND * (labels.max() + 1))
+
+    return max(counts.index[counts <= max(_MOST_BANDS, counts.min())], key=merit)

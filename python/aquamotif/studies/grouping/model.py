@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,12 @@ from aquamotif.cluster.centres import Floats, euclidean
 from aquamotif.data import wording
 from aquamotif.data.readings import MeterData, require_readings
 from aquamotif.studies.grouping.assigning import NO_FIT, classify
+from aquamotif.studies.grouping.contrasts import what_varies
+from aquamotif.studies.grouping.stability import LEAST_STABILITY
+from aquamotif.studies.grouping.structure import Structure
 from aquamotif.studies.result import Result
 
-FORMAT, VERSION = "aquamotif model", 1
+FORMAT, VERSION = "aquamotif model", 2
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,6 +29,7 @@ class Grouping(Result):
 
     noun: ClassVar[str]
     """What a group is called."""
+    row_noun: ClassVar[str] = "meter"
     _needs: ClassVar[tuple[str, ...]]
     """The settings that `classify` reads."""
 
@@ -36,7 +40,12 @@ class Grouping(Result):
     centres: pd.DataFrame
     """The same for each group."""
     groups: pd.DataFrame
-    """Each group's size and description, and the `limit` past which nothing fits it."""
+    """Each group's size, description and stability, and the `limit` past which nothing fits it."""
+    structure: Structure
+    """``"distinct"`` kinds, bands of one ``"gradual"`` range, or ``"none"``, which is a single group.
+
+    It tells of the data, so it stays as it is if a preset or the user asks for other groups.
+    """
     scores: pd.DataFrame
     """The indices of every solution that was tried, and which was `chosen`."""
     settings: dict[str, Any]
@@ -58,10 +67,11 @@ class Grouping(Result):
 
     def is_whole(self) -> bool:
         """Return whether a study from a file has what labelling needs."""
-        limits, numbers = self.groups["limit"], self.centres.to_numpy()
+        limits, numbers = self.groups["limit"], self._prototypes.to_numpy()
         return (
-            self.settings.keys() >= {*self._needs, "n_fitted", "sampled"}
-            and limits.index.equals(self.centres.index)
+            self.settings.keys() >= {*self._needs, "n_fitted", "sampled", "clock"}
+            and self.structure in get_args(Structure)
+            and limits.index.equals(self._prototypes.index)
             and limits.dtype.kind == numbers.dtype.kind == "f"
             and bool(np.isfinite(numbers).all())
         )
@@ -69,6 +79,11 @@ class Grouping(Result):
     @abstractmethod
     def _prepare(self, readings: MeterData) -> tuple[pd.DataFrame, pd.Series]:
         """Return rows like `members`, and why each other meter or day has none."""
+
+    @property
+    def _prototypes(self) -> pd.DataFrame:
+        """What rows are compared with."""
+        return self.centres
 
     def _measure(self, rows: Floats, centres: Floats) -> Floats:
         return euclidean(rows, centres)
@@ -87,7 +102,7 @@ class Grouping(Result):
         readings = require_readings(readings) if meter is None else readings.select(meter)
         rows, reasons = self._prepare(readings)
         table = classify(
-            rows, reasons, self.centres, self.groups["limit"], self.noun, self._measure
+            rows, reasons, self._prototypes, self.groups["limit"], self.noun, self._measure
         )
         return table.reindex(readings.meters) if table.index.name == "meter" else table
 
@@ -98,6 +113,9 @@ class Grouping(Result):
     def distances(self, readings: MeterData, meter: str | None = None) -> pd.Series:
         """Return each one's distance to its nearest group; compare it with that group's `limit`."""
         return self.classify(readings, meter)["distance"]
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"structure": self.structure}
 
     def overview(self) -> pd.DataFrame:
         return self.groups
@@ -111,13 +129,64 @@ class Grouping(Result):
         text = storage.dumps(FORMAT, VERSION, {"study": type(self).__name__, **content})
         return write_text(path, text, partial(storage.is_file_of, FORMAT))
 
-    def _left_over(self, noun: str) -> list[str]:
-        """Say how many have no group, and whether the groups come from a sample."""
+    @property
+    def stable(self) -> pd.DataFrame:
+        """The rows of `groups` that come back well enough from other samples to be told of."""
+        return self.groups[self.groups["stability"] >= LEAST_STABILITY]
+
+    @property
+    @abstractmethod
+    def _subject(self) -> str:
+        """What is sorted, and by what, such as "Customers' years"."""
+
+    def findings(self) -> list[str]:
+        name = "Band" if self.structure == "gradual" else self.noun.capitalize()
+        each = [
+            f"{name} {row.Index} ({self._extent(row)}): {row.description}."
+            for row in self.stable.itertuples()
+        ]
+        return [self.headline(), *each, *self.remarks()]
+
+    def _extent(self, group: Any) -> str:
+        return wording.plural(group.size, self.row_noun)
+
+    def headline(self) -> str:
+        """Return one sentence on the structure, which counts the stable groups alone."""
+        count, n_stable = len(self.groups), len(self.stable)
+        if count == 1:
+            if self.structure == "none":
+                return f"{self._subject} are of one kind: they differ no more than by chance."
+            return f"{self._subject} are taken as one group, though they differ."
+        if self.structure == "none":
+            return f"{self._subject} are of one kind, and are cut into {count} groups only as was asked."
+        if self.structure == "gradual":
+            when = what_varies(self._prototypes, self.settings["clock"])
+            return (
+                f"{self._subject} form no distinct kinds. They differ by degree, most in their use "
+                f"{when}, and are cut into {count} bands."
+            )
+        if n_stable == count:
+            return f"{self._subject} are of {count} distinct kinds."
+        if not n_stable:
+            return f"{self._subject} are of distinct kinds, but none of these {count} groups is stable."
+        return f"{self._subject} are of distinct kinds, of which {n_stable} can be told with confidence."
+
+    def remarks(self) -> list[str]:
+        """Return sentences on the unstable groups, on all that has no group, and on the sample."""
+        noun = self.row_noun
         n_odd, n_fitted = len(self.anomalous), self.settings["n_fitted"]
         n_aside = len(self.set_aside) - n_odd
         sentences = [
             f"{wording.plural(n_odd, noun)} fit{'s' * (n_odd == 1)} no {self.noun}."
         ] * bool(n_odd)
+        unstable = [str(number) for number in self.groups.index.difference(self.stable.index)]
+        if unstable:
+            which = (
+                f"{self.noun} {unstable[0]}"
+                if len(unstable) == 1
+                else f"{self.noun}s {wording.in_a_row(unstable)}"
+            )
+            sentences.insert(0, f"Other samples do not give {which} again.")
         if n_aside:
             why = self.set_aside[self.set_aside != NO_FIT].mode().iloc[0]
             sentences.append(

@@ -2,16 +2,17 @@
 
 1. The readings become rows, one for each meter or day that has enough of them.
 2. A seeded sample is drawn, and the few rows that are like no other are taken out of it.
-3. The sample is clustered in several ways, and one solution is chosen.
+3. Its structure is judged. It is clustered in several ways, and the solution that suits is chosen.
 4. Every row joins its nearest group, if it fits, and the groups are numbered by size.
 5. The groups are described.
 
-A `Recipe` supplies stages 1, 3 and 5. With the paper's preset stage 2 keeps all rows, and in
-stage 4 they stay as they were clustered.
+A `Recipe` supplies stages 1, 3 and 5. With the paper's preset stage 2 draws no sample, the paper's
+own rule chooses in stage 3, and in stage 4 the rows stay as they were clustered.
 """
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -20,10 +21,14 @@ import pandas as pd
 from aquamotif._base.checks import check_choice, check_count
 from aquamotif._base.threads import limited_to
 from aquamotif.cluster.centres import Floats, Labels, euclidean, member_means
+from aquamotif.data import wording
 from aquamotif.data.readings import MeterData, require_readings
 from aquamotif.studies.grouping import choosing
 from aquamotif.studies.grouping.assigning import NO_FIT, classify, find_limits
+from aquamotif.studies.grouping.contrasts import told_apart
 from aquamotif.studies.grouping.model import Grouping
+from aquamotif.studies.grouping.stability import stability
+from aquamotif.studies.grouping.structure import Verdict, judge
 from aquamotif.studies.result import require_enough
 
 G = TypeVar("G", bound=Grouping)
@@ -77,7 +82,7 @@ class Recipe(ABC, Generic[G]):
     least_rows: ClassVar[int]
     most_rows: ClassVar[int]
     """Past these, a sample is clustered."""
-    drops_odd_rows: ClassVar[bool] = True
+    paper_keeps_odd_rows: ClassVar[bool] = True
     keeps_labels: ClassVar[bool] = False
     """Whether the sample's rows stay as they were clustered, even without the preset."""
 
@@ -101,8 +106,16 @@ class Recipe(ABC, Generic[G]):
         """Return the distance from each row to each of the others."""
         return euclidean(rows, others)
 
+    def features(self, sample: pd.DataFrame) -> Floats:
+        """Return the sample as its structure and its groups' stability are judged."""
+        return sample.to_numpy()
+
     @abstractmethod
-    def cluster(self, sample: pd.DataFrame, distances: Floats | None) -> Solution:
+    def comes_back(self, sample: pd.DataFrame, positions: Floats) -> bool:
+        """Return whether the rows' differences are more than noise. See `Verdict` for `positions`."""
+
+    @abstractmethod
+    def cluster(self, sample: pd.DataFrame, distances: Floats | None, verdict: Verdict) -> Solution:
         """Cluster the sample. `distances` are those between its rows, if they are known already."""
 
     @abstractmethod
@@ -123,14 +136,20 @@ def fit(recipe: Recipe[G], n_jobs: int | None) -> G:
             rows.values.index, None if recipe.paper else recipe.most_rows, recipe.seed
         )
         sample = rows.values.iloc[drawn].astype(np.float64).round(_DIGITS)
-        distances = None
-        if recipe.drops_odd_rows and not recipe.paper:
-            points = sample.to_numpy()
-            distances = recipe.measure(points, points)
-            usual = choosing.usual_rows(distances)
-            sample = sample[usual]
-            distances = distances[np.ix_(usual, usual)]
-        solution = recipe.cluster(sample, distances)
+        usual = sample
+        keeps_odd_rows = recipe.paper and recipe.paper_keeps_odd_rows
+        if keeps_odd_rows:
+            usual = sample.iloc[choosing.draw(sample.index, recipe.most_rows, recipe.seed)]
+        points = usual.to_numpy()
+        distances = recipe.measure(points, points)
+        is_usual = choosing.usual_rows(distances)
+        usual = usual[is_usual]
+        verdict = judge(recipe.features(usual), partial(recipe.comes_back, usual), recipe.seed)
+        if keeps_odd_rows:
+            solution = recipe.cluster(sample, None, verdict)
+        else:
+            sample = usual
+            solution = recipe.cluster(sample, distances[np.ix_(is_usual, is_usual)], verdict)
         groups = _assign(recipe, rows, sample, solution)
         scores = solution.scores
         sampling = {
@@ -142,11 +161,24 @@ def fit(recipe: Recipe[G], n_jobs: int | None) -> G:
             "table": groups.table,
             "members": rows.values,
             "centres": groups.centres,
-            "groups": groups.sizes.join(recipe.describe(groups)),
+            "groups": _described(recipe, groups),
+            "structure": verdict.structure,
             "scores": scores.assign(chosen=[key == solution.chosen for key in scores.index]),
-            "settings": solution.settings | sampling,
+            "settings": solution.settings
+            | sampling
+            | {"clock": wording.clock_name(recipe.readings.times)},
         }
         return cast(G, recipe.result(**fields | recipe.own_fields(groups)))
+
+
+def _described(recipe: Recipe[Any], groups: Groups) -> pd.DataFrame:
+    noun = recipe.result.noun
+    table = groups.sizes.join(recipe.describe(groups))
+    labels = groups.table[noun].reindex(groups.sample.index).to_numpy(np.int64, na_value=0)
+    table["stability"] = stability(recipe.features(groups.sample), labels, len(table), recipe.seed)
+    clock = wording.clock_name(recipe.readings.times)
+    table["description"] = told_apart(table["description"], groups.centres, noun, clock)
+    return table
 
 
 def _assign(recipe: Recipe[Any], rows: Rows, sample: pd.DataFrame, solution: Solution) -> Groups:

@@ -13,8 +13,8 @@ def member_panels(study: Grouping, caption: str) -> Picture:
 
 
 def grouping_section(study: Grouping, about: str, blocks: list[Block], method: str) -> Section:
-    noun, findings = study.noun, study.findings()
-    opening = Text(" ".join([about, findings[0], *findings[1 + len(study.groups) :]]))
+    noun = study.noun
+    opening = Text(" ".join([about, study.headline(), *study.remarks()]))
     by_meter = study.table[[noun, "reason"]].rename(columns={"reason": f"{noun}_set_aside"})
     centres = study.centres.rename(columns=lambda label: str(label).split(" 00:")[0])
     tables = {f"{noun}s.csv": study.groups.join(centres)}
@@ -28,7 +28,7 @@ def grouping_section(study: Grouping, about: str, blocks: list[Block], method: s
 
 
 def groups_table(study: Grouping, *columns: str) -> Table:
-    frame = study.groups[["description", "size", *columns]].rename(
+    frame = study.groups[["description", "size", *columns, "stability"]].rename(
         columns={"size": "meters", "volume_share": "share of use"}
     )
     return Table(frame, f"{study.noun}s.csv", ["share of use", "stability"])

@@ -7,8 +7,9 @@ from aquamotif.studies.patterns.section import make_section
 from aquamotif.studies.patterns.study import local_patterns
 
 STUDY = Study(
-    title="Shared patterns",
+    title="Exact patterns",
     needs=lambda readings: [means_step(readings, periods.DAY, "capped")],
+    after=("events",),
     run=lambda context: local_patterns(context.chosen),
     section=make_section,
     files=("patterns.csv",),

@@ -25,11 +25,17 @@ def make_section(study: LocalPatterns, context: Context) -> Section:
     for name in "symbols", "members":
         frame[name] = [json.dumps(cells, ensure_ascii=False) for cells in frame[name]]
 
+    has_events = "events" in context.results
+    elsewhere = []
+    if has_events:
+        elsewhere.append(
+            "Changes by each meter's own amount, which are far commoner, are under Shared events."
+        )
     blocks: list[Block] = [
         Text(
             f"A pattern is a group of meters whose use was at the same level, {period} " f"after {period}. It is "
             "significant if they did this at the same time more than their own habits explain. "
-            + study.findings()[0]
+            + " ".join([study.findings()[0], *elsewhere])
         ),
         Picture(
             f"Each meter's own level of use, {period} by {period}. Like meters stand together.",
@@ -100,7 +106,8 @@ def make_section(study: LocalPatterns, context: Context) -> Section:
     )
     return Section(
         blocks=blocks,
-        findings=study.findings()[:3],
+        # The events tell the same happenings better, so they alone make the headlines.
+        findings=[] if has_events else study.findings()[:3],
         method=method,
         tables={"patterns.csv": frame},
         by_meter=by_meter,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import product
 from operator import or_
 from typing import Any
 
@@ -15,18 +16,41 @@ from aquamotif._base.checks import check_choice, check_count, check_number, list
 from aquamotif._base.errors import InputError
 from aquamotif._base.threads import check_n_jobs, limited_to
 from aquamotif.bicluster import Pattern, PatternSet
-from aquamotif.bicluster.search import Search, Settings
+from aquamotif.bicluster.search import Search
 from aquamotif.data import periods, wording
 from aquamotif.data.periods import Interval
 from aquamotif.data.readings import MeterData, require_readings
 from aquamotif.preprocessing import Discretizer
 from aquamotif.preprocessing.scaling import smooth_rows
-from aquamotif.studies.means import covered_means
-from aquamotif.studies.result import Result, require_enough
+from aquamotif.studies.means import covered_means, gap_limit
+from aquamotif.studies.patterns import options
+from aquamotif.studies.patterns.options import AUTO, unless_auto, unless_none
+from aquamotif.studies.result import Result
 
-KINDS = ("exact", "noisy", "shifted", "lagged")
-_MIN_PERIODS = {"hour": 6, "day": 5, "week": 4, "month": 3}
 _PAPER_TABLES = {"exact": 2, "noisy": 4, "shifted": 6, "lagged": 8}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Coding:
+    """How readings became the symbols of some searches."""
+
+    interval: Interval
+    scaling: str | None
+    smoothing: int
+    discretizer: Discretizer
+    searches: list[Search]
+
+    def symbols_of(self, readings: MeterData) -> pd.DataFrame:
+        """Return other meters' symbols on the mined periods, or on the same ones of another year."""
+        columns = self.searches[0].times
+        values = covered_means(readings, self.interval, self.scaling, 0, columns)[0]
+        return self.discretizer.transform(
+            _smoothed(values, self.smoothing).reindex(readings.meters)
+        )
+
+
+def _smoothed(values: pd.DataFrame, window: int) -> pd.DataFrame:
+    return like(values, smooth_rows(values.to_numpy(), window)) if window > 1 else values
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -46,6 +70,26 @@ class LocalPatterns(Result):
     set_aside: pd.Series
     """Why each other meter was not searched."""
     settings: dict[str, Any]
+    _codings: list[_Coding]
+
+    def transform(self, readings: MeterData) -> pd.DataFrame:
+        """Return each meter's similarity to each of `patterns`, whatever their periods and scalings.
+
+        Parameters
+        ----------
+        readings : Readings
+            Of the meters that were searched, or of others at the same time of the year.
+
+        Returns
+        -------
+        DataFrame of shape (n_meters, n_patterns)
+            See `PatternSet.transform`.
+        """
+        by_search = {}
+        for coding in self._codings:
+            symbols = coding.symbols_of(require_readings(readings))
+            by_search |= {search.name: symbols for search in coding.searches}
+        return self.patterns.transform(by_search)
 
     def candidates(self, count: int = 10) -> PatternSet:
         """Return the strongest patterns that do not overlap, whether significant or not."""
@@ -100,6 +144,10 @@ class LocalPatterns(Result):
 
     def findings(self) -> list[str]:
         among = f"among {wording.plural(len(self.symbols), 'meter')}"
+        if not self.mined:
+            return [
+                f"No pattern was found {among}: too few of them ever keep the same levels for long."
+            ]
         if not self.patterns:
             return [
                 f"No significant pattern was found {among}: none of the {len(self.mined):,} that "
@@ -153,19 +201,20 @@ def local_patterns(
     *,
     period: Any = None,
     kinds: str | Sequence[str] | None = None,
-    scaling: str | Sequence[str | None] | None = "capped",
+    scaling: str | Sequence[str | None] | None = AUTO,
     discretizer: Discretizer | None = None,
     smoothing: int = 1,
     min_meters: int | None = None,
     min_periods: int | None = None,
     max_errors: int = 1,
-    max_shift: int | Sequence[int] = 1,
-    max_lag: int | None = None,
-    alpha: float = 0.05,
+    max_shift: int | Sequence[int] | None = None,
+    max_lag: int | str | None = AUTO,
+    alpha: float | None = None,
     test: str | None = None,
-    correction: str | None = "bonferroni",
+    correction: str | None = AUTO,
     overlap: float = 0.7,
     min_coverage: float = 0.25,
+    max_gap: Any = None,
     preset: str | None = None,
     n_jobs: int | None = None,
 ) -> LocalPatterns:
@@ -183,7 +232,7 @@ def local_patterns(
     kinds : {"exact", "noisy", "shifted", "lagged", "all"} or a list of them, optional
         By default exact.
     scaling : str, None or a list of them
-        A method of `MeterScaler`, or None for raw volumes.
+        A method of `MeterScaler`, or None for raw volumes. By default "capped".
     discretizer : Discretizer, optional
         By default the five levels, or quantiles for values that are not scaled to [0, 1].
     smoothing : int
@@ -194,18 +243,22 @@ def local_patterns(
     min_periods : int, optional
         By default 6 hours, 5 days, 4 weeks or 3 months.
     max_errors, max_shift, max_lag
-        For the noisy, shifted and lagged kinds; see `CCC` and `Lagged`.
+        For the noisy, shifted and lagged kinds; see `CCC` and `Lagged`. By default 1 error, 1
+        level and 2 periods. ``max_lag=None`` sets no bound, and leaves only the Markov test.
     alpha, test, correction
-        See `PatternSet.significant`.
+        See `PatternSet.significant`. By default the timing test at 5% with Bonferroni's
+        correction. With a correction, the searches share `alpha`.
     overlap : float
         The largest share of the smaller pattern that two kept patterns may have in common.
     min_coverage : float
         A meter with a symbol in a smaller share of the periods is set aside.
+    max_gap : str or Timedelta, optional
+        Set aside, as the paper does, each meter with a longer gap or a copy of another's series.
+        By default ``"any"``.
     preset : {"paper"}, optional
-        The paper to the letter: its scaling, no meter with a gap of over three hours or a copy of
-        another's series, at least 20 meters and 7 days, 4 weeks or 3 months, all kinds with shifts
-        of 1 to 4, and the Markov test at 1% with no correction. `period`, `kinds`, `min_meters`
-        and `min_periods` can still be given.
+        The paper to the letter: its scaling, a `max_gap` of three hours, at least 20 meters and 7
+        days, 4 weeks or 3 months, all kinds with shifts of 1 to 4 and any lag, and the Markov test
+        at 1% with no correction. Any other argument that is given wins.
     n_jobs : int, optional
 
     Returns
@@ -214,144 +267,90 @@ def local_patterns(
     """
     require_readings(readings)
     check_choice("preset", preset, (None, "paper"))
-    scalings = [None] if scaling is None else listed(scaling)
-    if paper := preset == "paper":
-        period, kinds, scalings = period or _paper_periods(readings), kinds or "all", ["paper"]
-        min_meters, max_errors, max_shift, max_lag = min_meters or 20, 1, (1, 2, 3, 4), None
-        alpha, test, correction, overlap = 0.01, "markov", None, 0.7
-    rules = _rules(kinds or "exact", max_errors, max_shift, max_lag)
-    intervals = [periods.as_interval(p) for p in listed(period)] or [_usual_period(readings)]
-    if not scalings:
-        raise InputError("scaling must name at least one method, or be None")
-
     if not isinstance(discretizer, Discretizer | None):
         raise InputError(f"discretizer must be a Discretizer, not {discretizer!r}")
-
-    views, searches = [], []
-    for interval in intervals:
-        for method in scalings:
-            with limited_to(n_jobs):
-                values, set_aside = covered_means(
-                    readings, interval, method, check_number("min_coverage", min_coverage, 0, 1)
-                )
-            if check_count("smoothing", smoothing) > 1:
-                values = like(values, smooth_rows(values.to_numpy(), smoothing))
-            name = periods.in_words(interval)
-            sizes = _sizes(
-                values,
-                name,
-                min_meters,
-                min_periods or (7 if paper and name == "day" else None),
-                set_aside,
-            )
-            fitted = clone(
-                discretizer
-                or Discretizer("cuts" if method in ("capped", "paper", "minmax") else "quantile")
-            )
-            symbols = fitted.fit_transform(values)
-            views.append(
-                (
-                    symbols,
-                    values,
-                    fitted.levels_,
-                    set_aside,
-                )
-            )
-            label = name + (f", {method or 'raw'}" if len(scalings) > 1 else "")
-            searches += [
-                Search(
-                    symbols,
-                    replace(sizes, **rule),
-                    check_n_jobs(n_jobs),
-                    fitted.levels_,
-                    f"{label}, {kind}",
-                )
-                for kind, rule in rules.items()
-            ]
-    found = [PatternSet.of(search) for search in searches]
-    kept = reduce(
-        or_,
-        (
-            part.significant(alpha, test, correction).without_overlap(overlap, "smaller")
-            for part in found
-        ),
+    is_paper = preset == "paper"
+    defaults = options.PAPER if is_paper else options.USUAL
+    intervals = [periods.as_interval(one) for one in listed(period)]
+    intervals = intervals or (
+        options.paper_periods(readings) if is_paper else [options.usual_period(readings)]
     )
-    kept = kept.sort("n_columns") if paper else kept.significant(alpha, test, correction)
+    scalings = options.scalings_of(unless_auto(scaling, defaults.scaling))
+    rules = options.rules_of(
+        kinds or defaults.kinds,
+        max_errors,
+        unless_none(max_shift, defaults.max_shift),
+        unless_auto(max_lag, defaults.max_lag),
+    )
+    alpha = check_number("alpha", unless_none(alpha, defaults.alpha), 0, 1)
+    correction = unless_auto(correction, defaults.correction)
+    test = unless_none(test, defaults.test)
+    max_gap = gap_limit(max_gap, is_paper)
+    min_coverage = check_number("min_coverage", min_coverage, 0, 1)
+    smoothing = check_count("smoothing", smoothing)
+
+    codings, views = [], []
+    for interval, method in product(intervals, scalings):
+        with limited_to(n_jobs):
+            values, set_aside = covered_means(
+                readings, interval, method, min_coverage, max_gap=max_gap
+            )
+        values = _smoothed(values, smoothing)
+        name = periods.in_words(interval)
+        sizes = options.sizes_of(values, name, min_meters, min_periods, set_aside, defaults)
+        strategy = "cuts" if method in ("capped", "paper", "minmax") else "quantile"
+        fitted = clone(discretizer or Discretizer(strategy))
+        symbols = fitted.fit_transform(values)
+        views.append((symbols, values, fitted.levels_, set_aside))
+        if len(scalings) > 1:
+            name += f", {method or 'raw'}"
+        own = [
+            Search(
+                symbols,
+                replace(sizes, **rule),
+                check_n_jobs(n_jobs),
+                fitted.levels_,
+                f"{name}, {kind}",
+            )
+            for kind, rule in rules.items()
+        ]
+        codings.append(
+            _Coding(
+                interval=interval,
+                scaling=method,
+                smoothing=smoothing,
+                discretizer=fitted,
+                searches=own,
+            )
+        )
+
+    searches = [search for coding in codings for search in coding.searches]
+    found = [PatternSet.of(search) for search in searches]
+    own_alpha = alpha if correction in (None, "none") else alpha / len(searches)
+    passing = (part.significant(own_alpha, test, correction) for part in found)
+    kept = reduce(or_, (part.without_overlap(overlap, "smaller") for part in passing))
+    kept = kept.sort("n_columns") if is_paper else kept.significant(own_alpha, test, correction)
+    usual_tests = dict.fromkeys("timing" if search.has_timing else "markov" for search in searches)
     settings = {
         "period": [periods.in_words(interval) for interval in intervals],
         "kinds": list(rules),
         "scaling": scalings,
         "min_meters": searches[0].settings.min_rows,
         "min_periods": searches[0].settings.min_columns,
+        "max_gap": max_gap,
         "alpha": alpha,
-        "test": test
-        or " and ".join(dict.fromkeys("timing" if s.has_timing else "markov" for s in searches)),
+        "test": test or " and ".join(usual_tests),
         "correction": correction,
         "overlap": overlap,
     }
     symbols, values, levels, set_aside = views[0]
-    return LocalPatterns(symbols, values, levels, kept, reduce(or_, found), set_aside, settings)
-
-
-def _rules(
-    kinds: Any, max_errors: int, max_shift: Any, max_lag: int | None
-) -> dict[str, dict[str, Any]]:
-    """Return the fields of `Settings` for each search, by its name."""
-    rules: dict[str, dict[str, Any]] = {}
-    for kind in KINDS if kinds == "all" else listed(kinds):
-        check_choice("kinds", kind, KINDS)
-        if kind == "shifted":
-            rules |= {
-                f"shifted by {n}": {"max_shift": check_count("max_shift", n)}
-                for n in listed(max_shift)
-            }
-        elif kind == "lagged":
-            rules[kind] = {"max_lag": None if max_lag is None else check_count("max_lag", max_lag)}
-        else:
-            rules[kind] = (
-                {"max_errors": check_count("max_errors", max_errors)} if kind == "noisy" else {}
-            )
-    return rules
-
-
-def _sizes(
-    values: pd.DataFrame,
-    period: str,
-    min_meters: int | None,
-    min_periods: int | None,
-    set_aside: pd.Series,
-) -> Settings:
-    n_meters, n_periods = values.shape
-    rows = (
-        max(3, round(min(0.0275 * n_meters, 0.75 * n_meters**0.5)))
-        if min_meters is None
-        else min_meters
+    return LocalPatterns(
+        symbols=symbols,
+        values=values,
+        levels=levels,
+        patterns=kept,
+        mined=reduce(or_, found),
+        set_aside=set_aside,
+        settings=settings,
+        _codings=codings,
     )
-    columns = (
-        min(_MIN_PERIODS.get(period, 3), max(2, n_periods // 3))
-        if min_periods is None
-        else min_periods
-    )
-    require_enough(n_meters, check_count("min_meters", rows), "meters", set_aside)
-    require_enough(n_periods, max(check_count("min_periods", columns), 4), wording.several(period))
-    return Settings(int(rows), int(columns))
-
-
-def _usual_period(readings: MeterData) -> Interval:
-    span, step = readings.times[-1] - readings.times[0], periods.seconds(readings.interval)
-    if step <= 3600 and span < pd.Timedelta(days=13):
-        return periods.HOUR
-    return periods.DAY if step < 86_400 else readings.interval
-
-
-def _paper_periods(readings: MeterData) -> list[Interval]:
-    span, step = (
-        (readings.times[-1] - readings.times[0]).total_seconds(),
-        periods.seconds(readings.interval),
-    )
-    fitting = [
-        p
-        for p in (periods.DAY, periods.WEEK, periods.MONTH)
-        if step <= periods.seconds(p) <= span / 4
-    ]
-    return fitting or [periods.DAY]

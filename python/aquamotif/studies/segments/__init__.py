@@ -11,6 +11,7 @@ from aquamotif.data.statistics import STATISTICS
 from aquamotif.data.steps import Step
 from aquamotif.preprocessing.profiles import MONTHLY_RATES, slot_rates_step
 from aquamotif.studies.declaration import Context, Study
+from aquamotif.studies.means import means_step
 from aquamotif.studies.segments.section import make_section
 from aquamotif.studies.segments.study import AnnualSegments, annual_segments
 
@@ -21,6 +22,7 @@ _LONGEST_STEP_FOR_WEEKS = 6 * 3600
 def _needs(readings: MeterData) -> Iterator[Step[Any]]:
     yield STATISTICS
     yield MONTHLY_RATES
+    yield means_step(readings, periods.WEEK, None)
     yield slot_rates_step(readings)
 
 

@@ -1,25 +1,9 @@
 """A segment's year or week in words."""
 
-from itertools import groupby
-from typing import Any
-
 import numpy as np
 
 from aquamotif._base.gappy import Floats
 from aquamotif.data import wording
-
-
-def _months(chosen: Any) -> str:
-    """Name some months as stretches, which may pass the new year."""
-    months = np.roll(np.arange(12), -int(np.argmin(chosen)))
-    runs = [
-        list(run) for is_chosen, run in groupby(months, lambda month: chosen[month]) if is_chosen
-    ]
-    names = [[wording.MONTHS[month] for month in run] for run in runs]
-    return wording.in_a_row(
-        f"in {wording.in_a_row(run)}" if len(run) <= 2 else f"from {run[0]} to {run[-1]}"
-        for run in names
-    )
 
 
 def describe_year(profile: Floats) -> str:
@@ -29,7 +13,7 @@ def describe_year(profile: Floats) -> str:
     """
     usual = float(np.median(profile))
     if usual < 0.15 * profile.max():
-        return f"nearly all use is {_months(profile > 0.2 * profile.max())}"
+        return f"nearly all use is {wording.months(profile > 0.2 * profile.max())}"
     ratios, parts = profile / usual, []
     if ratios.min() < 0.85:
         low = ratios <= (1 + ratios.min()) / 2
@@ -43,13 +27,15 @@ def describe_year(profile: Floats) -> str:
         }
         fall = 1 - ratios[low].mean()
         size = falls[min(falls, key=lambda share: abs(share - fall))]
-        parts.append(f"{'all but stops' if fall > 0.85 else f'falls by {size}'} {_months(low)}")
+        parts.append(
+            f"{'all but stops' if fall > 0.85 else f'falls by {size}'} {wording.months(low)}"
+        )
     if ratios.max() > 1.18:
         high = ratios >= (1 + ratios.max()) / 2
         rise = ratios[high].mean()
         parts.append(
             f"{f'is {rise:.1f} times the usual' if rise >= 1.75 else f'rises by {round(20 * rise - 20) * 5}%'} "
-            f"{_months(high)}"
+            f"{wording.months(high)}"
         )
     return "use " + (", and ".join(parts) or "is steady all year")
 

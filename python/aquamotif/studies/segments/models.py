@@ -16,7 +16,6 @@ from aquamotif.cluster import SOM, Agglomerative, KMeans, MixedSOM
 from aquamotif.cluster.centres import Floats, Labels, by_size, euclidean, member_means
 from aquamotif.cluster.selection import index_table
 from aquamotif.studies.grouping.assigning import find_limits
-from aquamotif.studies.grouping.choosing import all_apart, finest_apart
 
 Key = tuple[str, int]
 
@@ -69,18 +68,10 @@ class Models:
         """Return a model's map, or for models A and B that of the paper's choice."""
         return self._mixed(int(model[1]) if model[0] == "C" else 7).som_
 
-    def keys(self, only: str = "") -> Iterator[Key]:
-        """Yield the model and K of every solution, or of those of one model."""
-        models = (
-            [only]
-            if only
-            else [
-                "A",
-                "B",
-                *(f"C{side}{second}" for side in self._protocol.sides for second in "12"),
-            ]
-        )
-        for model in models:
+    def keys(self) -> Iterator[Key]:
+        """Yield the model and K of every solution."""
+        mixed_models = [f"C{side}{second}" for side in self._protocol.sides for second in "12"]
+        for model in ["A", "B", *mixed_models]:
             mixed = model[0] == "C"
             most = np.count_nonzero(self.som(model).hits_) if mixed else len(self.rows)
             ks = self._protocol.mixed_ks if mixed else self._protocol.plain_ks
@@ -129,7 +120,7 @@ def choose(scores: pd.DataFrame, min_share: float) -> Key | None:
     )
     if sound.empty:
         return None
-    index = _merit(sound)
+    index = merit(sound)
     by_model = index.groupby("model")
     peaks = sound[~(by_model.shift(1) > index) & ~(by_model.shift(-1) > index)]
     near = peaks["davies_bouldin_kept"] <= max(1.25 * peaks["davies_bouldin_kept"].min(), 0.6)
@@ -139,22 +130,9 @@ def choose(scores: pd.DataFrame, min_share: float) -> Key | None:
     return model, int(k)
 
 
-def _merit(scores: pd.DataFrame) -> pd.Series:
+def merit(scores: pd.DataFrame) -> pd.Series:
+    """Return the recomputed Calinski-Harabasz index, discounted for the rows that it leaves out."""
     return scores["calinski_harabasz_kept"] * scores["share_kept"] ** 3
-
-
-def refine(
-    chosen: Key, scores: pd.DataFrame, solutions: dict[Key, Labels], rows: Floats, min_size: int
-) -> Key:
-    """Return a solution with more large clusters than the chosen one, if those all stand apart."""
-
-    def is_apart(key: Key) -> bool:
-        large = np.bincount(solutions[key])[solutions[key]] >= min_size
-        return all_apart(rows[large], solutions[key][large])
-
-    sound = scores[scores["share_kept"] >= min(0.8, scores.loc[chosen, "share_kept"])]
-    model, k = finest_apart(chosen, sound["n_clusters_kept"], _merit(sound), is_apart)
-    return model, int(k)
 
 
 def merge_sparse(rows: Floats, labels: Labels, min_size: int, paper: bool) -> Labels:

@@ -4,11 +4,8 @@ from aquamotif._base.document import Block, Heading, Picture, Plot, Section, Tex
 from aquamotif.data import wording
 from aquamotif.studies.declaration import Context
 from aquamotif.studies.grouping.section import grouping_section, groups_table, member_panels
-from aquamotif.studies.segments.stability import REFIT_SHARE
+from aquamotif.studies.grouping.stability import LEAST_STABILITY, REFIT_SHARE
 from aquamotif.studies.segments.study import AnnualSegments
-
-_LEAST_STABILITY = 0.6
-"""A segment that comes back less well than this is as much chance as kind."""
 
 
 def make_section(study: AnnualSegments, context: Context) -> Section:
@@ -32,10 +29,10 @@ def make_section(study: AnnualSegments, context: Context) -> Section:
     ]
     blocks: list[Block] = [
         member_panels(study, f"{over}: members in grey, their centre in colour."),
-        groups_table(study, "volume_share", "stability"),
+        groups_table(study, "volume_share"),
         Text(
-            f"Stability is how well a segment comes back from {float(REFIT_SHARE):.0%} of the meters and "
-            f"other seeds; below {_LEAST_STABILITY:.0%}, do not lean on it."
+            f"Stability is how well a segment comes back from {REFIT_SHARE:.0%} of the meters and "
+            f"other seeds; below {LEAST_STABILITY:.0%}, do not lean on it."
         ),
         Heading("How they were chosen"),
         Picture(
@@ -72,9 +69,12 @@ def make_section(study: AnnualSegments, context: Context) -> Section:
     )
     part = grouping_section(study, about, blocks, method)
     described = [
-        f"{row.description} ({wording.plural(row.size, 'meter')})"
-        for row in study.groups[:4].itertuples()
+        f"in {wording.plural(row.size, 'meter')}, {row.description}"
+        for row in study.stable[:4].itertuples()
     ]
     part.files["segments.json"] = study.save
-    part.findings = [f"{wording.plural(len(study.groups), 'segment')}: {'; '.join(described)}."]
+    part.findings = [study.headline()]
+    if len(study.groups) > 1 and described:
+        listed = "; ".join(described)
+        part.findings.append(f"{listed[0].upper()}{listed[1:]}.")
     return part

@@ -11,13 +11,15 @@ import pandas as pd
 from aquamotif._base.checks import check_choice, check_count
 from aquamotif._base.errors import InputError, TooLittleData
 from aquamotif.cluster.centres import Floats
-from aquamotif.data import wording
+from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData
 from aquamotif.data.statistics import STATISTICS
 from aquamotif.preprocessing import annual_profiles, weekly_profiles
 from aquamotif.studies.grouping import choosing
 from aquamotif.studies.grouping.model import Grouping
 from aquamotif.studies.grouping.pipeline import Groups, Recipe, Rows, Solution, fit
+from aquamotif.studies.grouping.structure import Verdict, comes_back_in_time, least_size
+from aquamotif.studies.means import relative_use
 from aquamotif.studies.segments.describing import describe_week, describe_year
 from aquamotif.studies.segments.models import (
     PAPER,
@@ -26,9 +28,8 @@ from aquamotif.studies.segments.models import (
     Models,
     choose,
     merge_sparse,
-    refine,
+    merit,
 )
-from aquamotif.studies.segments.stability import stability
 
 _PAPER_MIN_SIZE = 6
 """The paper calls a cluster of five meters or fewer sparse."""
@@ -45,7 +46,7 @@ _MAP = (
 
 @dataclass(frozen=True, repr=False, eq=False)
 class AnnualSegments(Grouping):
-    """The result of `annual_segments`. Its `groups` add each one's share of volume and stability."""
+    """The result of `annual_segments`. Its `groups` add each one's share of volume."""
 
     noun: ClassVar[str] = "segment"
     _needs: ClassVar[tuple[str, ...]] = ("by",)
@@ -66,18 +67,12 @@ class AnnualSegments(Grouping):
             )
         return rows, reasons
 
-    def findings(self) -> list[str]:
-        over = "the year" if self.settings["by"] == "month" else "the week"
-        first = (
-            f"Customers fall into {wording.plural(len(self.groups), 'segment')} by their use "
-            f"over {over}."
-        )
-        each = [
-            f"Segment {row.Index} ({wording.plural(row.size, 'meter')}, "
-            f"{row.volume_share:.0%} of all use): {row.description}."
-            for row in self.groups.itertuples()
-        ]
-        return [first, *each, *self._left_over("meter")]
+    @property
+    def _subject(self) -> str:
+        return "Customers' years" if self.settings["by"] == "month" else "Customers' weeks"
+
+    def _extent(self, group: Any) -> str:
+        return f"{wording.plural(group.size, 'meter')}, {group.volume_share:.0%} of all use"
 
 
 def _profiles(readings: MeterData, by: str) -> tuple[pd.DataFrame, pd.Series]:
@@ -116,8 +111,9 @@ def annual_segments(
     """Sort meters into segments by how their use is spread over the year.
 
     k-means, a dendrogram, and maps of side 4 to 8 followed by either are compared over K, by
-    indices from which sparse clusters are left out. Those are then merged, and the meters that fit
-    no segment are `anomalous`. Past 2,000 meters a sample is clustered and the rest assigned.
+    indices from which sparse clusters are left out. The result's `structure` says whether there are
+    distinct kinds, bands of a gradual range or one group. The meters that fit no segment are
+    `anomalous`. Past 2,000 meters a sample is clustered and the rest assigned.
 
     Parameters
     ----------
@@ -136,6 +132,7 @@ def annual_segments(
     preset : {"paper"}, optional
         The whole protocol on all meters: every K, 10,000 restarts of each k-means, the best of ten
         maps, centroid linkage, and the paper's rule for merging, which keeps sparse segments.
+        Any other argument that is given wins.
     random_state, n_jobs : int
 
     Returns
@@ -161,8 +158,6 @@ class _Segmenting(Recipe[AnnualSegments]):
     result = AnnualSegments
     least_rows = 12
     most_rows = 2000
-    # Odd meters end in sparse clusters, which the paper's own rule deals with.
-    drops_odd_rows = False
 
     by: str
     n_segments: int | None
@@ -178,17 +173,30 @@ class _Segmenting(Recipe[AnnualSegments]):
             return check_count("min_size", self.min_size)
         if self.paper:
             return _PAPER_MIN_SIZE
-        return max(min(_PAPER_MIN_SIZE, n_rows // 8), choosing.least_size(n_rows))
+        return least_size(n_rows)
 
-    def cluster(self, sample: pd.DataFrame, distances: Floats | None) -> Solution:
+    def comes_back(self, sample: pd.DataFrame, positions: Floats) -> bool:
+        if self.by == "week":
+            return comes_back_in_time(sample.to_numpy())
+        return comes_back_in_time(
+            relative_use(self.readings, periods.WEEK, sample.index).to_numpy()
+        )
+
+    def cluster(self, sample: pd.DataFrame, distances: Floats | None, verdict: Verdict) -> Solution:
         least = self._least = self._least_size(len(sample))
         usual = PAPER if self.paper else QUICK
         self._protocol = replace(usual, linkage=self.linkage or usual.linkage)
         models = self._models = Models(sample.to_numpy(), self._protocol, self.seed, None)
         scores, solutions = models.compare(models.keys(), least)
-        chosen = _chosen(scores, self.choice, self.n_segments, 0.5 if self.paper else 0.8)
-        if chosen and not (self.paper or self.choice or self.n_segments):
-            chosen = refine(chosen, scores, solutions, models.rows, least)
+
+        def is_apart(key: Key) -> bool:
+            large = np.bincount(solutions[key])[solutions[key]] >= least
+            return choosing.all_apart(models.rows[large], solutions[key][large])
+
+        if self.paper or self.choice is not None or self.n_segments is not None:
+            chosen = _chosen(scores, self.choice, self.n_segments, 0.5 if self.paper else 0.8)
+        else:
+            chosen = choosing.best_solution(verdict, solutions, merit(scores), is_apart, least)
         self._key = chosen
         labels = solutions[chosen] if chosen else np.zeros(len(sample), np.int64)
         model, k = chosen or (None, None)
@@ -199,7 +207,7 @@ class _Segmenting(Recipe[AnnualSegments]):
             settings={
                 "by": self.by,
                 "model": model,
-                "k": k,
+                "k": None if k is None else int(k),
                 "min_size": least,
                 "linkage": self._protocol.linkage,
             },
@@ -209,23 +217,16 @@ class _Segmenting(Recipe[AnnualSegments]):
         volumes = self.readings.result(STATISTICS)["volume"]
         segments = groups.table["segment"]
         shares = volumes.groupby(segments).sum() / volumes.sum()
-        of_sample = segments.reindex(groups.sample.index).to_numpy(np.int64, na_value=0)
+        # One member's burst moves a mean, and must not be told of the whole segment.
+        typical = groups.rows.groupby(segments).median().reindex(groups.centres.index)
+        typical = typical.where(typical.sum(axis=1) > 0, groups.centres)
         in_words: Callable[[Floats], str] = describe_year
         if self.by == "week":
             in_words = partial(describe_week, clock=wording.clock_name(self.readings.times))
         columns = {
             "volume_share": shares.reindex(groups.sizes.index).fillna(0),
-            "stability": stability(
-                self._models.rows,
-                of_sample,
-                len(groups.sizes),
-                self._key,
-                self._protocol,
-                self._least,
-                self.seed,
-            ),
             "sparse": groups.sizes["size"] < self._least,
-            "description": [in_words(centre) for centre in groups.centres.to_numpy()],
+            "description": [in_words(centre) for centre in typical.to_numpy()],
         }
         return pd.DataFrame(columns, groups.sizes.index)
 

@@ -14,8 +14,7 @@ from aquamotif.studies.shapes.study import ShapeClusters, shape_clusters
 
 def _needs(readings: MeterData) -> Iterator[Step[Any]]:
     for period in periods.DAY, periods.WEEK:
-        for scaling in "capped", None:
-            yield means_step(readings, period, scaling)
+        yield means_step(readings, period, None)
 
 
 STUDY = Study(

@@ -11,7 +11,7 @@ def make_section(study: ShapeClusters, context: Context) -> Section:
     blocks: list[Block] = [
         member_panels(
             study,
-            f"Scaled use by {settings['period']}: members in grey, their barycenter in colour.",
+            f"Use by {settings['period']}, over each meter's mean: members in grey, their barycenter in colour.",
         ),
         groups_table(study),
         Picture(
@@ -28,7 +28,7 @@ def make_section(study: ShapeClusters, context: Context) -> Section:
         ),
     ]
     method = (
-        f"DBA k-means of scaled means by {settings['period']}, with a band of "
+        f"DBA k-means of relative use by {settings['period']}, with a band of "
         f"{settings['radius']}, for K up to {study.scores.index.max()}. "
         f"The dendrograms use average linkage on at most {MOST_LEAVES} meters and days."
     )

@@ -14,11 +14,18 @@ from aquamotif.cluster.centres import Floats
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData
 from aquamotif.metrics import dtw_matrix, silhouette_scores
-from aquamotif.preprocessing import period_means
 from aquamotif.studies.grouping import choosing
 from aquamotif.studies.grouping.model import Grouping
 from aquamotif.studies.grouping.pipeline import Groups, Recipe, Rows, Solution, fit
-from aquamotif.studies.means import at_least, covered_means, without_gaps
+from aquamotif.studies.grouping.structure import Verdict, comes_back_in_time, least_size
+from aquamotif.studies.means import (
+    RELATIVE,
+    at_least,
+    covered_means,
+    gap_limit,
+    week_in_columns,
+    without_gaps,
+)
 from aquamotif.studies.result import require_enough
 
 _MIN_PERIODS = 8
@@ -26,6 +33,7 @@ _MIN_COVERAGE = 0.7
 """With less of its periods measured, a meter's shape would be mostly interpolation."""
 MOST_LEAVES = 400
 """More could not be told apart in a dendrogram."""
+_KS = 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14
 _PAPER_KS = range(2, 51)
 
 
@@ -34,7 +42,7 @@ class ShapeClusters(Grouping):
     """The result of `shape_clusters`. Its `centres` are the barycenters."""
 
     noun: ClassVar[str] = "shape"
-    _needs: ClassVar[tuple[str, ...]] = ("period", "scaling", "radius")
+    _needs: ClassVar[tuple[str, ...]] = ("period", "scaling", "radius", "max_gap")
     dendrograms: dict[str, tuple[Floats, pd.Index]]
     """SciPy's linkage and the leaves' labels, for "meters", "days", "meters, unscaled" and "days, unscaled"."""
 
@@ -45,23 +53,16 @@ class ShapeClusters(Grouping):
             self.settings["scaling"],
             _MIN_COVERAGE,
             self.centres.columns,
+            self.settings["max_gap"],
         )
         return without_gaps(means), reasons
 
     def _measure(self, rows: Floats, centres: Floats) -> Floats:
         return dtw_matrix(rows, centres, self.settings["radius"])
 
-    def findings(self) -> list[str]:
-        shapes = wording.plural(len(self.groups), "shape")
-        first = (
-            f"Allowing for shifts in time, the meters' use by {self.settings['period']} has "
-            f"{shapes}."
-        )
-        each = [
-            f"Shape {row.Index} ({wording.plural(row.size, 'meter')}): {row.description}."
-            for row in self.groups.itertuples()
-        ]
-        return [first, *each, *self._left_over("meter")]
+    @property
+    def _subject(self) -> str:
+        return f"Allowing for shifts in time, the shapes of use by {self.settings['period']}"
 
 
 def shape_clusters(
@@ -69,13 +70,15 @@ def shape_clusters(
     *,
     period: Any = None,
     radius: int | str | None = "auto",
-    ks: Iterable[int] = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14),
+    scaling: str | None = "auto",
+    max_gap: Any = None,
+    ks: Iterable[int] | None = None,
     n_shapes: int | None = None,
     preset: str | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> ShapeClusters:
-    """Cluster the meters' scaled series by DBA k-means, and draw DTW dendrograms of meters and of days.
+    """Cluster the shapes of the meters' series by DBA k-means, and draw DTW dendrograms of meters and of days.
 
     Past 1,000 meters a sample is clustered and the rest assigned, and a dendrogram has at most 400 leaves.
 
@@ -86,12 +89,19 @@ def shape_clusters(
         By default weeks, or days if there are fewer than twelve.
     radius : int, "auto" or None
         The periods by which two series may be out of step; "auto" is a twentieth of them.
-    ks : iterable of int
+    scaling : str or None, default "auto"
+        "auto" is ``"relative"``: each meter over its own mean, so that its level does not count.
+        Otherwise a method of `MeterScaler`, or None for raw volumes.
+    max_gap : str or Timedelta, optional
+        Set aside, as the paper does, each meter with a longer gap or a copy of another's series.
+        By default ``"any"``.
+    ks : iterable of int, optional
+        By default up to 14.
     n_shapes : int, optional
-        By default it is chosen as in `daily_patterns`. `scores` marks the knee too.
+        By default it follows the `structure`. `scores` marks the knee too.
     preset : {"paper"}, optional
-        The paper's scaling and meters, daily means, no band, no sample, K from 2 to 50, and the
-        knee. It takes minutes.
+        The paper's scaling, a `max_gap` of three hours, daily means, no band, no sample, K from 2
+        to 50, and the knee. It takes minutes. Any other argument that is given wins.
     random_state, n_jobs : int
 
     Returns
@@ -104,6 +114,8 @@ def shape_clusters(
         seed=random_state,
         period=period,
         radius=radius,
+        scaling=scaling,
+        max_gap=max_gap,
         ks=ks,
         n_shapes=n_shapes,
     )
@@ -118,12 +130,16 @@ class _SortingShapes(Recipe[ShapeClusters]):
 
     period: Any
     radius: Any
-    ks: Iterable[int]
+    scaling: str | None
+    max_gap: Any
+    ks: Iterable[int] | None
     n_shapes: int | None
 
     @property
-    def _scaling(self) -> str:
-        return "paper" if self.paper else "capped"
+    def _scaling(self) -> str | None:
+        if self.scaling == "auto":
+            return "paper" if self.paper else RELATIVE
+        return self.scaling
 
     @property
     def _interval(self) -> periods.Interval:
@@ -133,22 +149,29 @@ class _SortingShapes(Recipe[ShapeClusters]):
         return at_least(periods.DAY if self.paper or is_short else periods.WEEK, self.readings)
 
     def rows(self) -> Rows:
-        means, reasons = covered_means(self.readings, self._interval, self._scaling, _MIN_COVERAGE)
+        self.max_gap = gap_limit(self.max_gap, self.paper)
+        means, reasons = covered_means(
+            self.readings, self._interval, self._scaling, _MIN_COVERAGE, max_gap=self.max_gap
+        )
         n_periods = means.shape[1]
         require_enough(n_periods, _MIN_PERIODS, wording.several(periods.in_words(self._interval)))
-        if self.paper:
-            self.radius = None
-        elif self.radius == "auto":
-            self.radius = max(1, n_periods // 20)
+        if self.radius == "auto":
+            self.radius = None if self.paper else max(1, n_periods // 20)
         return Rows(without_gaps(means), reasons)
 
     def measure(self, rows: Floats, others: Floats) -> Floats:
         # Within one set of rows, each pair is warped once.
         return dtw_matrix(rows, None if others is rows else others, self.radius)
 
-    def cluster(self, sample: pd.DataFrame, distances: Floats | None) -> Solution:
+    def comes_back(self, sample: pd.DataFrame, positions: Floats) -> bool:
+        return comes_back_in_time(
+            sample.to_numpy(), week_in_columns(self._interval, sample.shape[1])
+        )
+
+    def cluster(self, sample: pd.DataFrame, distances: Floats | None, verdict: Verdict) -> Solution:
         points = sample.to_numpy()
-        tried = check_counts("ks", _PAPER_KS if self.paper else self.ks)
+        usual_ks = _PAPER_KS if self.paper else _KS
+        tried = check_counts("ks", usual_ks if self.ks is None else self.ks)
         ks = {1, *(k for k in tried if k <= len(sample) // 2)}
         if self.n_shapes is not None:
             ks.add(check_count("n_shapes", self.n_shapes))
@@ -166,12 +189,17 @@ class _SortingShapes(Recipe[ShapeClusters]):
 
         by_knee = scores["knee"].idxmax() if self.paper and scores["knee"].any() else None
         labelings = {k: own.labels_ for k, own in fits.items()}
-        k = int(self.n_shapes or by_knee or choosing.best_solution(scores, labelings, is_apart))
+        k = self.n_shapes or by_knee
+        if k is None:
+            merit = scores["calinski_harabasz"]
+            k = choosing.best_solution(verdict, labelings, merit, is_apart, least_size(len(points)))
+        k = int(k or 1)
         used, labels = np.unique(labelings[k], return_inverse=True)
         settings = {
             "period": periods.in_words(self._interval),
             "scaling": self._scaling,
             "radius": self.radius,
+            "max_gap": self.max_gap,
             "k": k,
         }
         return Solution(
@@ -183,7 +211,7 @@ class _SortingShapes(Recipe[ShapeClusters]):
         )
 
     def describe(self, groups: Groups) -> pd.DataFrame:
-        means = groups.rows.groupby(groups.table["shape"]).mean()
+        means = groups.rows.groupby(groups.table["shape"]).median()
         means = means.reindex(groups.centres.index).fillna(groups.centres)
         words = [_describe(mean, self._interval) for _, mean in means.iterrows()]
         return pd.DataFrame({"description": words}, groups.centres.index)
@@ -196,7 +224,7 @@ class _SortingShapes(Recipe[ShapeClusters]):
         trees = {}
         for suffix, scaling in ("", self._scaling), (", unscaled", None):
             for name, period in sides.items():
-                means = period_means(chosen, period, scaling).loc[meters]
+                means = covered_means(chosen, period, scaling, 0)[0].reindex(meters)
                 means = means.dropna(how="all").dropna(how="all", axis=1)
                 if min(means.shape) > 1:
                     series = without_gaps(means) if name == "meters" else without_gaps(means).T
@@ -225,7 +253,7 @@ def _describe(mean: pd.Series, interval: Any) -> str:
     smooth = mean.rolling(max(1, len(mean) // 17), min_periods=1, center=True).mean()
     usual = smooth.median()
     if smooth.max() - smooth.min() <= 0.3 * usual or smooth.max() == 0:
-        return f"steady, at {usual:.0%} of the meter's range" if usual else "no use"
+        return "steady" if usual else "mostly no use"
 
     def when(time: pd.Timestamp) -> str:
         return f"around {wording.date(time + pd.Timedelta(seconds=periods.seconds(interval) // 2))}"
