@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from aquamotif._base.checks import check_count, check_counts
 from aquamotif.bicluster import Coclustering
 from aquamotif.cluster import knee
-from aquamotif.cluster.centres import Floats
+from aquamotif.cluster.centres import Floats, Labels
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData
 from aquamotif.metrics import calinski_harabasz_score, dtw_barycenter, silhouette_scores
@@ -233,11 +234,15 @@ class _Coclustering(Recipe[Coclusters]):
         labels = pd.Series(self._chosen.column_labels_, self._symbols.columns, name="cocluster")
         return labels.map(groups.numbers.set_axis(self._used)).astype("Int64")
 
+    def refit(self, part: pd.DataFrame, count: int, seed: int) -> Labels:
+        again = clone(self._chosen).set_params(random_state=seed)
+        return again.fit(self._symbols.loc[part.index].to_numpy()).row_labels_
+
     def describe(self, groups: Groups) -> pd.DataFrame:
         own = self._chosen.coclusters_.loc[self._used].set_axis(groups.numbers.to_numpy())
         labels = self._period_labels(groups)
         words = [
-            _describe(labels.index[labels.eq(group).fillna(False)], self._period)
+            _describe(labels.index[labels.eq(group).fillna(False)], self._period, len(own) == 1)
             for group in own.index
         ]
         columns = {
@@ -266,8 +271,8 @@ class _Coclustering(Recipe[Coclusters]):
         }
 
 
-def _describe(times: pd.DatetimeIndex, period: str) -> str:
-    if not len(times):
+def _describe(times: pd.DatetimeIndex, period: str, is_alone: bool) -> str:
+    if not len(times) or is_alone:
         return f"no {period} is theirs above all"
     text = f"highest on {wording.plural(len(times), period)}"
     if (

@@ -7,6 +7,9 @@ from scipy.signal import find_peaks
 from aquamotif._base.gappy import Floats
 from aquamotif.data import wording
 
+_NEARLY_ALL = 0.8
+"""If more of all days have a label, as in one spring, it says nothing of some of them."""
+
 
 def describe_days(
     volumes: pd.DataFrame, days: pd.DataFrame, labels: pd.Series, clock: str
@@ -51,4 +54,6 @@ def _mostly(labels: pd.Series, own: pd.Index) -> str | None:
     """Return the label that most of some days have, if that is more than all days do."""
     shares, overall = labels[own].value_counts(normalize=True), labels.value_counts(normalize=True)
     label = shares.idxmax()
+    if overall[label] > _NEARLY_ALL:
+        return None
     return str(label) if shares[label] >= max(0.6, overall[label] + 0.1) else None

@@ -12,7 +12,7 @@ from aquamotif._base.checks import check_choice, check_counts
 from aquamotif._base.errors import InputError, TooLittleData
 from aquamotif._base.gappy import divide
 from aquamotif.cluster import Agglomerative, KMeans, Spectral, sweep
-from aquamotif.cluster.centres import Floats
+from aquamotif.cluster.centres import Floats, Labels
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.preprocessing import fill_gaps
@@ -279,18 +279,20 @@ class _SortingDays(Recipe[DailyPatterns]):
         cells = day_types.groupby([day_types, sample.index.month]).ngroup()
         return goes_with(positions, cells.to_numpy())
 
+    def _clusterers(self, seed: int) -> dict[str, Any]:
+        laplacian = "unnormalized" if self.paper else "normalized"
+        return {
+            "kmeans": KMeans(n_init=10, random_state=seed),
+            "ward": Agglomerative(),
+            "spectral": Spectral(laplacian=laplacian, bandwidth="global", random_state=seed),
+        }
+
     def cluster(self, sample: pd.DataFrame, distances: Floats | None, verdict: Verdict) -> Solution:
         ks = check_counts("ks", self.ks)
         ks = [k for k in ks if k <= len(sample) // 2]
         if self.n_patterns:
             ks.append(self.n_patterns)
-        laplacian = "unnormalized" if self.paper else "normalized"
-        clusterers = {
-            "kmeans": KMeans(n_init=10, random_state=self.seed),
-            "ward": Agglomerative(),
-            "spectral": Spectral(laplacian=laplacian, bandwidth="global", random_state=self.seed),
-        }
-        scores, labelings = sweep(sample, clusterers, ks, return_labels=True)
+        scores, labelings = sweep(sample, self._clusterers(self.seed), ks, return_labels=True)
         allowed = scores[
             [
                 self.method in (None, name) and (self.n_patterns or k) == k
@@ -309,6 +311,7 @@ class _SortingDays(Recipe[DailyPatterns]):
             chosen = choosing.best_solution(
                 verdict, labelings, merit, is_apart, least_size(len(points))
             )
+        self._method = chosen[0] if chosen else METHODS[0]
         settings = {
             "meter": None if self.meter is None else str(self.meter),
             "scaling": self.scaling,
@@ -325,6 +328,10 @@ class _SortingDays(Recipe[DailyPatterns]):
             chosen=chosen,
             settings=settings,
         )
+
+    def refit(self, part: pd.DataFrame, count: int, seed: int) -> Labels:
+        clusterer = self._clusterers(seed)[self._method].set_params(n_clusters=count)
+        return clusterer.fit_predict(part.to_numpy())
 
     def describe(self, groups: Groups) -> pd.DataFrame:
         return describe_days(

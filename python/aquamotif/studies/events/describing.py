@@ -53,7 +53,7 @@ def describe(find: Find, readings: MeterData, again: Recurrence, common: str | N
     if again.is_yearly:
         parts.append("this recurs each year")
     elif again.other_years:
-        parts.append(f"so they did in {wording.in_a_row(map(str, again.other_years))}")
+        parts.append(f"the like happened in {wording.in_a_row(map(str, again.other_years))}")
     if common:
         parts.append(common)
     return "; ".join(parts)

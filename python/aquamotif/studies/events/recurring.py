@@ -14,13 +14,14 @@ _EASTER_MONTHS = 3, 4, 5, 6
 """Those of the holidays that move with Easter."""
 _LENGTHS_IN_A_SEEN_PART = 3
 """Where the readings cut an event short, a third of it must be left to know it by."""
+_MOST_RATIO_OF_MEMBERS = 2
 _YEAR = 365.25
 _WEEK = 7
 
 
 class Recurrence(NamedTuple):
     other_years: list[int]
-    """Those in which mostly the same meters did the same at that time."""
+    """Those in which about as many meters did the same at that time."""
     is_yearly: bool
     """Whether there are any, and no year that the readings span goes without."""
 
@@ -66,12 +67,18 @@ def _recurrence(find: Find, spans: dict[Find, _Span], readings: _Span) -> Recurr
         seen = [span.within(readings) for span in moved]
         matches = [span for span in seen if span.length > own.length / _LENGTHS_IN_A_SEEN_PART]
         for other, span in spans.items():
-            if other is not find and any(map(span.is_like, matches)) and find.goes_with(other):
+            if other is not find and any(map(span.is_like, matches)) and _is_as_large(find, other):
                 years.append(span.start.year)
                 break
         else:
             is_missed |= seen[0] == moved[0]
     return Recurrence(other_years=years, is_yearly=bool(years) and not is_missed)
+
+
+def _is_as_large(find: Find, other: Find) -> bool:
+    """The members need not be the same, as other homes go away each Easter."""
+    fewer, more = sorted([len(find.meters), len(other.meters)])
+    return (find.volume > 0) == (other.volume > 0) and more <= _MOST_RATIO_OF_MEMBERS * fewer
 
 
 def _shifts(start: datetime, year: int) -> list[timedelta]:

@@ -159,7 +159,7 @@ def shared_events(
     >>> litres.loc[:7, "2024-03-04":"2024-03-08"] = 0
     >>> from aquamotif import Readings
     >>> shared_events(Readings(litres, unit="L")).events.loc[1, "description"]
-    '8 meters used nothing, 4 to 8 March 2024 (12,000 L less)'
+    '8 meters used nothing, 4 to 8 March 2024 (12,183 L less)'
     """
     require_readings(readings)
     if not check_number("alpha", alpha, 0, 1) > 0:

@@ -82,21 +82,27 @@ def best_solution(
     merit: pd.Series,
     is_apart: Callable[[Any], bool],
     least: int,
+    merges_sparse: bool = False,
 ) -> Any:
     """Return the key of the solution that suits the rows' structure, or None for a single group.
 
-    Clusters of fewer than `least` rows do not count. Of the solutions with as many clusters as
+    Clusters of fewer than `least` rows do not count, and are avoided unless the study
+    `merges_sparse` ones. Of the solutions with as many clusters as
     there are kinds, that with the most `merit` serves, unless `finest_apart` knows a better one.
     """
     sizes = {key: np.unique(labelings[key], return_counts=True)[1] for key in merit.index}
     counts = pd.Series([(own >= least).sum() for own in sizes.values()], merit.index)
     shares = pd.Series([own[own >= least].sum() / own.sum() for own in sizes.values()], merit.index)
     is_sound = (counts > 1) & (shares >= _LEAST_SHARE_IN_KINDS)
+    is_whole = is_sound & (shares == 1)
+    if is_whole.any() and not merges_sparse:
+        is_sound = is_whole
     counts, merit = counts[is_sound], merit[is_sound].fillna(0)
     if verdict.structure == "none" or counts.empty:
         return None
     if verdict.structure == "gradual":
-        return _best_bands(verdict.positions, labelings, counts)
+        n_clusters = pd.Series([len(sizes[key]) for key in counts.index], counts.index)
+        return _best_bands(verdict.positions, labelings, n_clusters)
     off = (counts - verdict.n_kinds).abs()
     return finest_apart(merit[off == off.min()].idxmax(), counts, merit, is_apart)
 

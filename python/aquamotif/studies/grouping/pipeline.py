@@ -12,11 +12,11 @@ own rule chooses in stage 3, and in stage 4 the rows stay as they were clustered
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from aquamotif._base.checks import check_choice, check_count
 from aquamotif._base.threads import limited_to
@@ -28,7 +28,7 @@ from aquamotif.studies.grouping.assigning import NO_FIT, classify, find_limits
 from aquamotif.studies.grouping.contrasts import told_apart
 from aquamotif.studies.grouping.model import Grouping
 from aquamotif.studies.grouping.stability import stability
-from aquamotif.studies.grouping.structure import Verdict, judge
+from aquamotif.studies.grouping.structure import Verdict, judge, positions_of
 from aquamotif.studies.result import require_enough
 
 G = TypeVar("G", bound=Grouping)
@@ -107,7 +107,7 @@ class Recipe(ABC, Generic[G]):
         return euclidean(rows, others)
 
     def features(self, sample: pd.DataFrame) -> Floats:
-        """Return the sample as its structure and its groups' stability are judged."""
+        """Return the sample as its structure is judged."""
         return sample.to_numpy()
 
     @abstractmethod
@@ -117,6 +117,10 @@ class Recipe(ABC, Generic[G]):
     @abstractmethod
     def cluster(self, sample: pd.DataFrame, distances: Floats | None, verdict: Verdict) -> Solution:
         """Cluster the sample. `distances` are those between its rows, if they are known already."""
+
+    @abstractmethod
+    def refit(self, part: pd.DataFrame, count: int, seed: int) -> Labels:
+        """Cluster a part of the sample by the chosen method, into so many groups."""
 
     @abstractmethod
     def describe(self, groups: Groups) -> pd.DataFrame:
@@ -136,20 +140,8 @@ def fit(recipe: Recipe[G], n_jobs: int | None) -> G:
             rows.values.index, None if recipe.paper else recipe.most_rows, recipe.seed
         )
         sample = rows.values.iloc[drawn].astype(np.float64).round(_DIGITS)
-        usual = sample
-        keeps_odd_rows = recipe.paper and recipe.paper_keeps_odd_rows
-        if keeps_odd_rows:
-            usual = sample.iloc[choosing.draw(sample.index, recipe.most_rows, recipe.seed)]
-        points = usual.to_numpy()
-        distances = recipe.measure(points, points)
-        is_usual = choosing.usual_rows(distances)
-        usual = usual[is_usual]
-        verdict = judge(recipe.features(usual), partial(recipe.comes_back, usual), recipe.seed)
-        if keeps_odd_rows:
-            solution = recipe.cluster(sample, None, verdict)
-        else:
-            sample = usual
-            solution = recipe.cluster(sample, distances[np.ix_(is_usual, is_usual)], verdict)
+        sample, distances, verdict = _judged(recipe, sample)
+        solution = recipe.cluster(sample, distances, verdict)
         groups = _assign(recipe, rows, sample, solution)
         scores = solution.scores
         sampling = {
@@ -171,11 +163,37 @@ def fit(recipe: Recipe[G], n_jobs: int | None) -> G:
         return cast(G, recipe.result(**fields | recipe.own_fields(groups)))
 
 
+def _judged(
+    recipe: Recipe[Any], sample: pd.DataFrame
+) -> tuple[pd.DataFrame, Floats | None, Verdict]:
+    """Return the rows to cluster, their distances if those are known, and the verdict on them."""
+    keeps_odd_rows = recipe.paper and recipe.paper_keeps_odd_rows
+    judged = sample
+    if keeps_odd_rows:
+        judged = sample.iloc[choosing.draw(sample.index, recipe.most_rows, recipe.seed)]
+    points = judged.to_numpy()
+    distances = recipe.measure(points, points)
+    kept = np.flatnonzero(choosing.usual_rows(distances))
+
+    def comes_back(is_usual: NDArray[np.bool_], positions: Floats) -> bool:
+        return recipe.comes_back(judged.iloc[kept[is_usual]], positions)
+
+    verdict = judge(recipe.features(judged.iloc[kept]), comes_back, recipe.seed)
+    if keeps_odd_rows:
+        return sample, None, verdict._replace(positions=positions_of(recipe.features(sample)))
+    kept = kept[verdict.is_usual]
+    return judged.iloc[kept], distances[np.ix_(kept, kept)], verdict
+
+
 def _described(recipe: Recipe[Any], groups: Groups) -> pd.DataFrame:
     noun = recipe.result.noun
     table = groups.sizes.join(recipe.describe(groups))
     labels = groups.table[noun].reindex(groups.sample.index).to_numpy(np.int64, na_value=0)
-    table["stability"] = stability(recipe.features(groups.sample), labels, len(table), recipe.seed)
+
+    def refit(part: NDArray[np.intp], seed: int) -> Labels:
+        return recipe.refit(groups.sample.iloc[part], len(table), seed)
+
+    table["stability"] = stability(labels, len(table), refit, recipe.seed)
     clock = wording.clock_name(recipe.readings.times)
     table["description"] = told_apart(table["description"], groups.centres, noun, clock)
     return table

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from aquamotif.cluster import KMeans
@@ -32,6 +33,9 @@ _SLACK = 0.08
 _ROUNDS_OF_TRIMMING = 3
 _LEAST_CORRELATION = 0.5
 """A difference comes back if a quarter of its variance does."""
+_AXES_THAT_MAY_COME_BACK = 3
+_N_STRETCHES = 9
+"""Single weeks are mostly noise, so a year is compared in stretches of about six."""
 _SPARSE_SIZE = 6
 _ROWS_FOR_EACH_KIND = 8
 _ROUNDING = 1e-8
@@ -42,7 +46,9 @@ class Verdict(NamedTuple):
     n_kinds: int
     """1 unless they are distinct."""
     positions: Floats
-    """Each row's place on the axis along which the rows differ most."""
+    """For bands, each usual row's place on the axis along which they differ most."""
+    is_usual: NDArray[np.bool_]
+    """The rows to cluster. For bands, the few that lie far out are left out, or each would be one."""
 
 
 def least_size(n_rows: int) -> int:
@@ -50,17 +56,30 @@ def least_size(n_rows: int) -> int:
     return max(2, min(_SPARSE_SIZE, n_rows // _ROWS_FOR_EACH_KIND), round(0.015 * n_rows))
 
 
-def judge(rows: Floats, comes_back: Callable[[Floats], bool], seed: int) -> Verdict:
-    """Find the structure of some rows. `comes_back` says whether their positions are more than noise."""
-    positions = _principal(rows)[:, 0]
-    if np.ptp(positions) <= _ROUNDING:
-        return Verdict("none", 1, positions)
+def judge(
+    rows: Floats, comes_back: Callable[[NDArray[np.bool_], Floats], bool], seed: int
+) -> Verdict:
+    """Find the structure of some rows.
+
+    `comes_back` is given the usual rows and their positions, and says whether those are more than noise.
+    """
+    everyone = np.ones(len(rows), bool)
+    if np.ptp(rows, axis=0).max() <= _ROUNDING:
+        return Verdict("none", 1, np.zeros(len(rows)), everyone)
     rng = np.random.default_rng(seed)
-    some = rows if len(rows) <= _MOST_ROWS else rng.permutation(rows)[:_MOST_ROWS]
-    n_kinds = _count_kinds(_principal(_without_sparse(some, seed)), rng, seed)
+    is_usual = _not_sparse(rows, seed)
+    points = _principal(rows[is_usual])
+    n_kinds = _count_kinds(rng.permutation(points)[:_MOST_ROWS], rng, seed)
     if n_kinds > 1:
-        return Verdict("distinct", n_kinds, positions)
-    return Verdict("gradual" if comes_back(positions) else "none", 1, positions)
+        return Verdict("distinct", n_kinds, np.zeros(len(rows)), everyone)
+    if comes_back(is_usual, points[:, 0]):
+        return Verdict("gradual", 1, points[:, 0], is_usual)
+    return Verdict("none", 1, np.zeros(len(rows)), everyone)
+
+
+def positions_of(rows: Floats) -> Floats:
+    """Return each row's place on the axis along which they differ most."""
+    return _principal(rows)[:, 0]
 
 
 def _axes(rows: Floats) -> Floats:
@@ -76,17 +95,18 @@ def _principal(rows: Floats) -> Floats:
     return (rows - rows.mean(axis=0)) @ _axes(rows)
 
 
-def _without_sparse(rows: Floats, seed: int) -> Floats:
-    """Drop the rows that k-means sets apart by twos and threes, such as those with a burst."""
+def _not_sparse(rows: Floats, seed: int) -> NDArray[np.bool_]:
+    """Return which rows k-means does not set apart by twos and threes, as it does those with a burst."""
     least = least_size(len(rows))
+    is_kept = np.ones(len(rows), bool)
     for _ in range(_ROUNDS_OF_TRIMMING):
-        count = min(MOST_KINDS, max(len(rows) // (2 * least), 1))
-        labels = KMeans(count, n_init=3, random_state=seed).fit(rows).labels_
-        is_kept = np.bincount(labels)[labels] >= least
-        if is_kept.all():
+        count = min(MOST_KINDS, max(is_kept.sum() // (2 * least), 1))
+        labels = KMeans(count, n_init=3, random_state=seed).fit(rows[is_kept]).labels_
+        is_large = np.bincount(labels)[labels] >= least
+        if is_large.all():
             break
-        rows = rows[is_kept]
-    return rows
+        is_kept[is_kept] = is_large
+    return is_kept
 
 
 def _count_kinds(points: Floats, rng: np.random.Generator, seed: int) -> int:
@@ -123,15 +143,22 @@ def comes_back_in_time(rows: Floats, run: int = 1) -> bool:
     if not n_pairs:
         return False
     pairs = rows[:, : n_pairs * 2 * run].reshape(len(rows), n_pairs, 2, run)
-    odd, even = (pairs[:, :, side].reshape(len(rows), -1) for side in (0, 1))
-    axis = _axes(odd)[:, 0]
-    ranks = [rankdata((half @ axis).round(9)) for half in (odd, even)]
-    if min(map(np.ptp, ranks)) == 0:
-        return False
-    return _is_clear(np.corrcoef(ranks)[0, 1], len(rows))
+    odd, even = (_outline(pairs[:, :, side]) for side in (0, 1))
+    for axis in _axes(odd).T[:_AXES_THAT_MAY_COME_BACK]:
+        ranks = [rankdata((half @ axis).round(9)) for half in (odd, even)]
+        if min(map(np.ptp, ranks)) > 0 and _is_clear(np.corrcoef(ranks)[0, 1], len(rows)):
+            return True
+    return False
 
 
-def goes_with(positions: Floats, cells: np.ndarray) -> bool:
+def _outline(runs: Floats) -> Floats:
+    """Sum up runs of shape (n_rows, n_runs, run) by a few stretches of them, and by their mean run."""
+    stretches = np.array_split(runs.mean(axis=2), min(runs.shape[1], _N_STRETCHES), axis=1)
+    means = np.column_stack([stretch.mean(axis=1) for stretch in stretches])
+    return np.hstack([means, runs.mean(axis=1)])
+
+
+def goes_with(positions: Floats, cells: NDArray[np.intp]) -> bool:
     """Return whether rows of one cell, numbered from 0, have like positions."""
     sizes = np.bincount(cells)
     others = (np.bincount(cells, positions)[cells] - positions) / np.maximum(sizes[cells] - 1, 1)

@@ -85,7 +85,7 @@ class LocalPatterns(Result):
         DataFrame of shape (n_meters, n_patterns)
             See `PatternSet.transform`.
         """
-        by_search = {}
+        by_search: dict[str, pd.DataFrame] = {}
         for coding in self._codings:
             symbols = coding.symbols_of(require_readings(readings))
             by_search |= {search.name: symbols for search in coding.searches}

@@ -91,6 +91,7 @@ class Models:
                 self.rows
             )
             return self._tree.cut(k)
+        k = min(k, int(np.count_nonzero(self.som(model).hits_)))
         return self._mixed(int(model[1])).cut(k, "kmeans" if model[2] == "1" else "dendrogram")
 
     def compare(self, keys: Iterable[Key], min_size: int) -> tuple[pd.DataFrame, dict[Key, Labels]]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from aquamotif._base.checks import check_choice, check_count
 from aquamotif._base.errors import InputError, TooLittleData
-from aquamotif.cluster.centres import Floats
+from aquamotif.cluster.centres import Floats, Labels
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData
 from aquamotif.data.statistics import STATISTICS
@@ -196,7 +196,9 @@ class _Segmenting(Recipe[AnnualSegments]):
         if self.paper or self.choice is not None or self.n_segments is not None:
             chosen = _chosen(scores, self.choice, self.n_segments, 0.5 if self.paper else 0.8)
         else:
-            chosen = choosing.best_solution(verdict, solutions, merit(scores), is_apart, least)
+            chosen = choosing.best_solution(
+                verdict, solutions, merit(scores), is_apart, least, merges_sparse=True
+            )
         self._key = chosen
         labels = solutions[chosen] if chosen else np.zeros(len(sample), np.int64)
         model, k = chosen or (None, None)
@@ -212,6 +214,11 @@ class _Segmenting(Recipe[AnnualSegments]):
                 "linkage": self._protocol.linkage,
             },
         )
+
+    def refit(self, part: pd.DataFrame, count: int, seed: int) -> Labels:
+        quick = replace(QUICK, linkage=self._protocol.linkage)
+        model = self._key[0] if self._key else "A"
+        return Models(part.to_numpy(), quick, seed, None).labels((model, count))
 
     def describe(self, groups: Groups) -> pd.DataFrame:
         volumes = self.readings.result(STATISTICS)["volume"]

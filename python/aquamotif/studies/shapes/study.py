@@ -10,7 +10,7 @@ import pandas as pd
 from aquamotif._base.checks import check_count, check_counts
 from aquamotif._base.progress import track
 from aquamotif.cluster import Agglomerative, DBAKMeans, knee
-from aquamotif.cluster.centres import Floats
+from aquamotif.cluster.centres import Floats, Labels
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData
 from aquamotif.metrics import dtw_matrix, silhouette_scores
@@ -210,6 +210,9 @@ class _SortingShapes(Recipe[ShapeClusters]):
             settings=settings,
         )
 
+    def refit(self, part: pd.DataFrame, count: int, seed: int) -> Labels:
+        return DBAKMeans(count, self.radius, random_state=seed).fit(part.to_numpy()).labels_
+
     def describe(self, groups: Groups) -> pd.DataFrame:
         means = groups.rows.groupby(groups.table["shape"]).median()
         means = means.reindex(groups.centres.index).fillna(groups.centres)
@@ -259,4 +262,8 @@ def _describe(mean: pd.Series, interval: Any) -> str:
         return f"around {wording.date(time + pd.Timedelta(seconds=periods.seconds(interval) // 2))}"
 
     rises = smooth.max() - usual >= usual - smooth.min()
-    return f"highest {when(smooth.idxmax())}" if rises else f"lowest {when(smooth.idxmin())}"
+    if not usual:
+        return f"mostly no use, and highest {when(smooth.idxmax())}"
+    if rises:
+        return f"highest {when(smooth.idxmax())}, at {smooth.max() / usual:.1f} times the usual"
+    return f"lowest {when(smooth.idxmin())}, at {smooth.min() / usual:.0%} of the usual"
