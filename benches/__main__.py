@@ -9,7 +9,18 @@ from threadpoolctl import threadpool_limits
 from benches import page
 from benches.harness import HEADER
 
-SUITES = ["patterns", "kernels", "reading", "interfaces", "quality", "scale", "steps"]
+SUITES = [
+    "patterns",
+    "events",
+    "kernels",
+    "reading",
+    "interfaces",
+    "quality",
+    "power",
+    "structure",
+    "scale",
+    "steps",
+]
 
 
 def main() -> int:

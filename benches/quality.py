@@ -4,14 +4,11 @@ One known daily symbol in twenty of the Alicante trial is hidden, and filled by 
 runs if AQUAMOTIF_DATA names a folder with swm_trialA.zip.
 """
 
-import os
-from pathlib import Path
-
 import numpy as np
 
-import aquamotif as am
 from aquamotif.bicluster import CCC
 from aquamotif.preprocessing import Discretizer, period_means
+from benches import real
 from benches.harness import Line
 
 HEADER = (
@@ -21,9 +18,9 @@ HEADER = (
 
 
 def bench_filling():
-    if "AQUAMOTIF_DATA" not in os.environ:
+    if not real.are_at_hand():
         return
-    readings = am.read_meters(Path(os.environ["AQUAMOTIF_DATA"], "swm_trialA.zip"))
+    readings = real.read(real.ALICANTE)
     means = period_means(readings, "day", "capped")
     truth = Discretizer().fit_transform(means)
     hidden = (np.random.default_rng(0).random(truth.shape) < 0.05) & (truth >= 0).to_numpy()

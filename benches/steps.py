@@ -34,7 +34,7 @@ def costs(n_meters):
         meters = blocks.plan.meters.index
         measure("a pass over the readings", lambda: list(blocks.map(len, meters, "customer")))
         summary = measure("`summarize` in all", lambda: am.summarize(path, n_jobs=1))
-        for study in "segments", "alerts", "days", "patterns", "shapes", "coclusters":
+        for study in "segments", "alerts", "days", "events", "patterns", "shapes", "coclusters":
             measure(study, lambda study=study: am.analyze(summary, studies=study, n_jobs=1))
         analysis = measure("`analyze` in all", lambda: am.analyze(summary, n_jobs=1))
         measure("writing the results", lambda: analysis.write(folder))

@@ -102,9 +102,9 @@ def test_coverage_and_summary(found):
     [
         (
             [[3, 4] + [0] * 9 + [1], [2, 3] + [0] * 9 + [2]],
-            "2 meters dropped from high to none, 3 to 11 August 2017",
+            "2 meters dropped to none, 3 to 11 August 2017",
         ),
-        ([[0] * 5] * 2, "2 meters used no water, 1 to 5 August 2017"),
+        ([[0] * 5] * 2, "2 meters stayed at their lowest, 1 to 5 August 2017"),
         ([[1, 1, 3, 3, 1]] * 3, "3 meters rose from low to high and back, 3 to 4 August 2017"),
         (
             [[3, 3, 3, 3, 3, 0, 0] * 5] * 2,

@@ -50,6 +50,7 @@ def test_the_folder_holds_every_study(written):
         "alerts",
         "segments",
         "days",
+        "events",
         "patterns",
         "demand",
         "shapes",

@@ -113,7 +113,7 @@ def test_a_model_of_format_1_opens():
         (lambda text: text[:-500], "damaged"),
         (lambda text: "", "damaged"),
         (lambda text: text.replace("0.9", "0.8", 1), "damaged"),
-        (lambda text: text.replace('"version":1', '"version":2'), "newer"),
+        (lambda text: text.replace('"version":1', '"version":99'), "newer"),
         (lambda text: "[1, 2]", "not an aquamotif model"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: storage.dumps("aquamotif model", 1, {"study": "os.system"}), "whole study"),
@@ -138,3 +138,20 @@ def test_the_preset_of_the_paper(study):
     assert found.labels.index.equals(truth.index)
     assert (found.labels.isna() == found.table["reason"].notna()).all()
     assert found.groups["size"].sum() == found.labels.count() >= 20
+
+
+@pytest.mark.parametrize(
+    ("study", "options", "setting"),
+    [
+        (am.annual_segments, {"linkage": "ward", "min_size": 3}, "linkage"),
+        (am.shape_clusters, {"radius": 2, "period": "week", "ks": [3]}, "radius"),
+        (am.shape_clusters, {"scaling": "relative", "period": "week", "ks": [3]}, "scaling"),
+        (am.coclusters, {"max_gap": "any", "period": "week", "ns": [3]}, "max_gap"),
+        (am.daily_patterns, {"scaling": "zscore", "ks": [3]}, "scaling"),
+    ],
+)
+def test_an_argument_wins_over_the_preset(study, options, setting):
+    found = study(sample(study, 24, 2, 4)[0], preset="paper", **options)
+    assert found.settings[setting] == options[setting]
+    if study is not am.annual_segments:
+        assert found.scores.index.get_level_values(-1).max() == 3

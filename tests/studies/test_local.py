@@ -73,3 +73,57 @@ def test_too_little_data_says_what_is_needed():
         am.local_patterns(am.datasets.make_town(2, 30).readings)
     with pytest.raises(am.InputError, match="read_meters"):
         am.local_patterns("export.csv")
+
+
+def test_bounded_lags_find_nothing_among_rotated_homes(alicante):
+    daily = alicante.resample("day").volumes.iloc[:, :364]
+    rng = np.random.default_rng(0)
+    for kinds in "lagged", "all":
+        rows = [np.roll(row, 7 * rng.integers(52)) for row in daily.to_numpy()]
+        study = am.local_patterns(
+            am.Readings(pd.DataFrame(rows, columns=daily.columns)), kinds=kinds
+        )
+        assert study.mined
+        assert not study.patterns
+
+
+def test_the_preset_gives_way_to_each_argument(alicante):
+    given = {
+        "alpha": 0.2,
+        "test": "timing",
+        "correction": "bh",
+        "overlap": 0.5,
+        "min_meters": 8,
+        "min_periods": 3,
+        "max_gap": "any",
+    }
+    study = am.local_patterns(
+        alicante, preset="paper", period="week", max_lag=1, max_shift=2, **given
+    )
+    assert study.settings.items() >= given.items()
+    assert study.settings["kinds"] == ["exact", "noisy", "shifted by 2", "lagged"]
+    assert study.mined.searches[-1].settings.max_lag == 1
+    assert len(study.symbols) > 80
+
+
+def test_raw_and_scaled_patterns_of_mixed_periods_are_features(town):
+    study = am.local_patterns(town.readings, preset="paper", kinds="exact", scaling=["paper", None])
+    assert len(study.coverage().columns) == 3 * 2 + 1
+    features = study.transform(town.readings)
+    assert features.shape == (300, len(study.patterns))
+    assert len({pattern.search.name for pattern in study.patterns}) > 3
+    for number, pattern in enumerate(study.patterns):
+        assert set(features.index[features[number] == 1]) >= set(pattern.meters)
+    mined = study.patterns.transform(study.symbols)
+    np.testing.assert_allclose(mined, features.loc[mined.index])
+    with pytest.raises(am.InputError, match="several periods or scalings"):
+        study.patterns.transform(study.symbols.rename("new {}".format))
+
+
+def test_half_of_the_usual_is_not_called_none():
+    litres = np.random.default_rng(0).uniform(200, 400, (60, 140))
+    litres[:15, 50:62] = 150
+    study = am.local_patterns(
+        am.Readings(pd.DataFrame(litres, columns=pd.date_range("2024-01-01", periods=140)))
+    )
+    assert study.findings()[1] == "15 meters dropped to lowest, 20 February to 2 March 2024."

@@ -130,7 +130,7 @@ def _stay(pattern: "Pattern", stage: Stage, did_it: NDArray[np.bool_]) -> str:
         origin = f" from {names[before[0]]}" if np.ptp(before) == 0 else ""
         return f"{_verb(steps[0])}{origin} to {name}"
     # Scaling makes a meter's least use "none", even if that is a steady flow.
-    return "stayed at their lowest" if name == "none" else f"stayed {name}"
+    return "stayed at their lowest" if name in ("none", "lowest") else f"stayed {name}"
 
 
 def _relative_course(pattern: "Pattern", stages: list[Stage]) -> str:

@@ -68,7 +68,7 @@ def _same_season(means: pd.DataFrame, columns: pd.DatetimeIndex, days: float) ->
     wanted, present = (
         periods.to_seconds(times.tz_localize(None)) / 86_400 for times in (columns, means.columns)
     )
-    usable = np.flatnonzero(means.notna().any().to_numpy())
+    usable = np.flatnonzero(means.notna().any().to_numpy() | np.isin(present, wanted))
     if not len(usable):
         return means.reindex(columns=columns)
     apart = np.abs(wanted[:, None] - present[usable])

@@ -115,8 +115,8 @@ def coclusters(
 ) -> Coclusters:
     """Cocluster the meters' symbols for each N, and compare by Virtual Error and area.
 
-    Past 2,000 meters a sample is coclustered. The rest, and any new meter, join the cocluster whose
-    mean row is nearest.
+    Past 2,000 meters a sample is coclustered. Without the preset every meter then joins the
+    cocluster whose mean row is nearest, as new meters do.
 
     Parameters
     ----------
@@ -155,8 +155,6 @@ class _Coclustering(Recipe[Coclusters]):
     result = Coclusters
     least_rows = 8
     most_rows = 2000
-    # A cocluster is no ball around a centre, so a member's nearest one may be another.
-    keeps_labels = True
 
     period: Any
     max_gap: Any
@@ -274,11 +272,14 @@ class _Coclustering(Recipe[Coclusters]):
 def _describe(times: pd.DatetimeIndex, period: str, is_alone: bool) -> str:
     if not len(times) or is_alone:
         return f"no {period} is theirs above all"
-    text = f"highest on {wording.plural(len(times), period)}"
+    text = f"against the other meters, highest on {wording.plural(len(times), period)}"
     if (
         period == "day"
         and len(times) >= 8
         and (weekend := np.mean(times.day_of_week >= 5)) in (0, 1)
     ):
         return f"{text}, all {'at weekends' if weekend else 'from Monday to Friday'}"
-    return f"{text} between {wording.date(times[0])} and {wording.date(times[-1])}"
+    interval = periods.as_interval(period)
+    return (
+        f"{text} within {wording.dates(times[0], periods.edges_of(times, interval)[-1], interval)}"
+    )

@@ -7,6 +7,8 @@ from scipy.signal import find_peaks
 from aquamotif._base.gappy import Floats
 from aquamotif.data import wording
 
+_FLAT = 0.1
+"""A curve whose range is a smaller share of its mean has no peak worth naming."""
 _NEARLY_ALL = 0.8
 """If more of all days have a label, as in one spring, it says nothing of some of them."""
 
@@ -27,9 +29,9 @@ def describe_days(
             {"day off": "on days off", "working day": "on working days"}.get(day_type or ""),
             season and f"in {season}",
         ]
-        description = f"use peaks at {peaks}" + f", mostly {' '.join(filter(None, when))}" * any(
-            when
-        )
+        description = "use is flat all day" if np.ptp(curve) < _FLAT else f"use peaks at {peaks}"
+        if any(when):
+            description += f", mostly {' '.join(filter(None, when))}"
         extra = curve - volumes.mean() / volumes.to_numpy().mean()
         description += f"; most above the average day at {extra.idxmax():02}:00{clock}" * bool(
             extra.max() > 0.05

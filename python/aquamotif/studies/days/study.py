@@ -167,7 +167,8 @@ def day_curves(readings: MeterData, meter: str | None) -> tuple[pd.DataFrame, pd
         f"no {readings.supply} was used": curves.sum(axis=1) == 0,
     }
     reasons = pd.Series(np.select(list(faults.values()), list(faults), ""), dates, dtype=object)
-    totals = series.resample("day").volumes.iloc[0].set_axis(dates).rename("volume")
+    totals = series.resample("day").volumes.iloc[0].rename("volume")
+    totals = totals.set_axis(totals.index.tz_localize(None).normalize()).reindex(dates)
     hours = pd.Index(np.arange(per_day) * step // 3600, name="hour")
     return pd.DataFrame(curves, dates, hours)[reasons == ""], reasons[reasons != ""], totals
 

@@ -17,7 +17,7 @@ from aquamotif.data.readings import MeterData, require_readings
 from aquamotif.studies.grouping.assigning import NO_FIT, classify
 from aquamotif.studies.grouping.contrasts import what_varies
 from aquamotif.studies.grouping.stability import LEAST_STABILITY
-from aquamotif.studies.grouping.structure import Structure
+from aquamotif.studies.grouping.structure import Structure, least_size
 from aquamotif.studies.result import Result
 
 FORMAT, VERSION = "aquamotif model", 2
@@ -131,8 +131,16 @@ class Grouping(Result):
 
     @property
     def stable(self) -> pd.DataFrame:
-        """The rows of `groups` that come back well enough from other samples to be told of."""
-        return self.groups[self.groups["stability"] >= LEAST_STABILITY]
+        """The rows of `groups` that are more than a few odd ones, and come back from other samples."""
+        sizes = self.groups["size"]
+        return self.groups[
+            (self.groups["stability"] >= LEAST_STABILITY) & (sizes >= least_size(sizes.sum()))
+        ]
+
+    @classmethod
+    def called(cls, structure: Structure) -> str:
+        """Return what a group is called in sentences."""
+        return "band" if structure == "gradual" else cls.noun
 
     @property
     @abstractmethod
@@ -140,7 +148,7 @@ class Grouping(Result):
         """What is sorted, and by what, such as "Customers' years"."""
 
     def findings(self) -> list[str]:
-        name = "Band" if self.structure == "gradual" else self.noun.capitalize()
+        name = self.called(self.structure).capitalize()
         each = [
             f"{name} {row.Index} ({self._extent(row)}): {row.description}."
             for row in self.stable.itertuples()
@@ -181,12 +189,13 @@ class Grouping(Result):
         ] * bool(n_odd)
         unstable = [str(number) for number in self.groups.index.difference(self.stable.index)]
         if unstable:
+            name = self.called(self.structure)
             which = (
-                f"{self.noun} {unstable[0]}"
+                f"{name} {unstable[0]} is"
                 if len(unstable) == 1
-                else f"{self.noun}s {wording.in_a_row(unstable)}"
+                else f"{name}s {wording.in_a_row(unstable)} are"
             )
-            sentences.insert(0, f"Other samples do not give {which} again.")
+            sentences.insert(0, f"{which.capitalize()} too small or unstable to lean on.")
         if n_aside:
             why = self.set_aside[self.set_aside != NO_FIT].mode().iloc[0]
             sentences.append(

@@ -83,8 +83,6 @@ class Recipe(ABC, Generic[G]):
     most_rows: ClassVar[int]
     """Past these, a sample is clustered."""
     paper_keeps_odd_rows: ClassVar[bool] = True
-    keeps_labels: ClassVar[bool] = False
-    """Whether the sample's rows stay as they were clustered, even without the preset."""
 
     readings: MeterData
     preset: str | None
@@ -153,7 +151,7 @@ def fit(recipe: Recipe[G], n_jobs: int | None) -> G:
             "table": groups.table,
             "members": rows.values,
             "centres": groups.centres,
-            "groups": _described(recipe, groups),
+            "groups": _described(recipe, groups, verdict),
             "structure": verdict.structure,
             "scores": scores.assign(chosen=[key == solution.chosen for key in scores.index]),
             "settings": solution.settings
@@ -185,7 +183,7 @@ def _judged(
     return judged.iloc[kept], distances[np.ix_(kept, kept)], verdict
 
 
-def _described(recipe: Recipe[Any], groups: Groups) -> pd.DataFrame:
+def _described(recipe: Recipe[Any], groups: Groups, verdict: Verdict) -> pd.DataFrame:
     noun = recipe.result.noun
     table = groups.sizes.join(recipe.describe(groups))
     labels = groups.table[noun].reindex(groups.sample.index).to_numpy(np.int64, na_value=0)
@@ -195,7 +193,9 @@ def _described(recipe: Recipe[Any], groups: Groups) -> pd.DataFrame:
 
     table["stability"] = stability(labels, len(table), refit, recipe.seed)
     clock = wording.clock_name(recipe.readings.times)
-    table["description"] = told_apart(table["description"], groups.centres, noun, clock)
+    table["description"] = told_apart(
+        table["description"], groups.centres, recipe.result.called(verdict.structure), clock
+    )
     return table
 
 
@@ -207,7 +207,7 @@ def _assign(recipe: Recipe[Any], rows: Rows, sample: pd.DataFrame, solution: Sol
     centres = pd.DataFrame(middles, columns=rows.values.columns)
     limits = find_limits(points, fitted, middles, recipe.measure)
     table = classify(rows.values, rows.set_aside, centres, pd.Series(limits), noun, recipe.measure)
-    if recipe.paper or recipe.keeps_labels:
+    if recipe.paper:
         table.loc[sample.index, noun] = pd.Series(labels, sample.index, "Int64").where(labels >= 0)
         table.loc[sample.index, "reason"] = pd.Series(NO_FIT, sample.index, object).where(
             labels < 0

@@ -20,6 +20,7 @@ from aquamotif.bicluster.search import Search
 from aquamotif.data import periods, wording
 from aquamotif.data.periods import Interval
 from aquamotif.data.readings import MeterData, require_readings
+from aquamotif.data.statistics import STATISTICS
 from aquamotif.preprocessing import Discretizer
 from aquamotif.preprocessing.scaling import smooth_rows
 from aquamotif.studies.means import covered_means, gap_limit
@@ -27,6 +28,8 @@ from aquamotif.studies.patterns import options
 from aquamotif.studies.patterns.options import AUTO, unless_auto, unless_none
 from aquamotif.studies.result import Result
 
+_FEW_THAT_NEVER_REST = 0.05
+"""So many homes may leak, and "none" is still what the lowest level means."""
 _PAPER_TABLES = {"exact": 2, "noisy": 4, "shifted": 6, "lagged": 8}
 
 
@@ -47,6 +50,14 @@ class _Coding:
         return self.discretizer.transform(
             _smoothed(values, self.smoothing).reindex(readings.meters)
         )
+
+
+def _names(levels: tuple[str, ...], scaling: str | None, readings: MeterData) -> tuple[str, ...]:
+    """Name the levels. Most scalings put a meter's least use at 0, which need not be none."""
+    if levels[0] != "none" or scaling in (None, "mean"):
+        return levels
+    never_rest = readings.result(STATISTICS)["min"] > 0
+    return ("lowest", *levels[1:]) if never_rest.mean() > _FEW_THAT_NEVER_REST else levels
 
 
 def _smoothed(values: pd.DataFrame, window: int) -> pd.DataFrame:
@@ -301,7 +312,8 @@ def local_patterns(
         strategy = "cuts" if method in ("capped", "paper", "minmax") else "quantile"
         fitted = clone(discretizer or Discretizer(strategy))
         symbols = fitted.fit_transform(values)
-        views.append((symbols, values, fitted.levels_, set_aside))
+        levels = _names(fitted.levels_, method, readings)
+        views.append((symbols, values, levels, set_aside))
         if len(scalings) > 1:
             name += f", {method or 'raw'}"
         own = [
@@ -309,7 +321,7 @@ def local_patterns(
                 symbols,
                 replace(sizes, **rule),
                 check_n_jobs(n_jobs),
-                fitted.levels_,
+                levels,
                 f"{name}, {kind}",
             )
             for kind, rule in rules.items()

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Settings;
 use super::averages::{logarithms, mean, median, medians_of_nine, running_medians};
-use super::window::Window;
+use super::window::{Scale, Window};
 use crate::Job;
 
 /// This share of a meter's mean is added before the logarithm, so that no use is a fall by 3.
@@ -60,6 +60,10 @@ impl Course {
         }
     }
 
+    pub fn scale(&self) -> Scale {
+        if self.levels.is_empty() { Scale::Long } else { Scale::Short }
+    }
+
     /// The mean residual of some columns, or NaN if they are all gaps.
     pub fn mean(&self, columns: Range<usize>) -> f32 {
         mean(&self.residuals[columns])
@@ -94,7 +98,7 @@ impl Course {
 
     /// Moves each residual towards 0 by as much as is explained, and never away from it.
     pub fn forgive(&mut self, explained: &[f32]) {
-        let has_levels = !self.levels.is_empty();
+        let has_levels = self.scale() == Scale::Short;
         for (column, (residual, explained)) in self.residuals.iter_mut().zip(explained).enumerate()
         {
             let part = explained.max(residual.min(0.0)).min(residual.max(0.0));
@@ -134,7 +138,7 @@ impl Course {
 
     /// Makes an event a gap.
     pub fn leave_out(&mut self, window: Window, settings: &Settings, job: &Job) {
-        if self.levels.is_empty() {
+        if self.scale() == Scale::Long {
             return self.residuals[window.columns()].fill(f32::NAN);
         }
         self.levels[window.columns()].fill(f32::NAN);

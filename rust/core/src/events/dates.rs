@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::Settings;
-use super::averages::mean;
+use super::averages::{mean, median};
 use super::course::Course;
 use super::evidence::add_gains;
 use super::lanes::LANES;
@@ -97,6 +97,18 @@ impl<'a> Witnesses<'a> {
         })
     }
 
+    /// A window and the columns beside it in which most members have a gap, if those are not many.
+    pub fn with_gaps(&self, window: Window, settings: &Settings) -> Window {
+        let around = window.widened(window.length() + settings.short, self.n_columns);
+        let is_gap = |&column: &usize| {
+            2 * self.courses.iter().filter(|course| course.residuals[column].is_nan()).count()
+                > self.courses.len()
+        };
+        let n_before = (around.start..window.start).rev().take_while(is_gap).count();
+        let n_after = (window.stop..around.end).take_while(is_gap).count();
+        Window { start: window.start - n_before, stop: window.stop + n_after, ..window }
+    }
+
     /// The members' mean residual in a window, positive in its direction.
     pub fn size(&self, window: Window) -> f32 {
         let means: Vec<f32> =
@@ -121,22 +133,18 @@ impl<'a> Witnesses<'a> {
         }
     }
 
-    /// The share of the members' change that lies between two stretches, or NaN if one is unseen.
+    /// The share of the median member's change that lies between two stretches, or NaN if one is unseen.
     fn step(&self, window: Window, inside: Range<usize>, outside: Range<usize>) -> f32 {
-        let mut steps = 0.0;
-        let mut changes = 0.0;
-        for course in &self.courses {
-            let step = course.mean(inside.clone()) - course.mean(outside.clone());
-            if !step.is_nan() {
-                steps += step;
-                changes += course.mean(window.columns());
-            }
-        }
-        steps / changes
+        let share = |course: &&Course| {
+            (course.mean(inside.clone()) - course.mean(outside.clone()))
+                / course.mean(window.columns())
+        };
+        median(self.courses.iter().map(share), &mut Vec::new())
     }
 }
 
-/// How many more meters take a step of some size at a column than at those a little before and after.
+/// How many more meters take a step of some size at a column than at those a little before and after,
+/// less one standard deviation of that.
 ///
 /// Members are chosen for fitting an event's dates. So among thousands that move in on all sorts
 /// of days, or follow a season, some always seem to change at once. This count chooses no one.
@@ -162,7 +170,8 @@ pub(super) fn n_steps_beyond_chance(
         .filter(|&column| 0 < column && column < n_columns)
         .map(count_at)
         .collect();
-    count_at(edge) - counts.iter().sum::<f32>() / counts.len().max(1) as f32
+    let by_chance = counts.iter().sum::<f32>() / counts.len().max(1) as f32;
+    count_at(edge) - by_chance - by_chance.sqrt()
 }
 
 /// The shortest run with the largest sum, of those that share a column with `inside`.

@@ -15,7 +15,7 @@ use super::lanes::{
     whole, whole_mut,
 };
 use super::ring::Ring;
-use super::window::Direction;
+use super::window::{Direction, Scale};
 
 /// The logarithms of the factors that are tried: from a seventh of the use to all of it.
 const SIZES: [f32; 5] = [0.15, 0.35, 0.7, 1.4, 3.0];
@@ -32,6 +32,8 @@ const LEAST_MEAN: f32 = 1e-30;
 const NEGLIGIBLE_LOG_RATIO: f32 = -5.0;
 /// The odds that a meter's own change, such as a trip, goes on for another column.
 const ODDS_OF_GOING_ON: f32 = 1.5;
+/// The edge of a long change is seen in so many columns on either side.
+const COLUMNS_OF_A_STEP: usize = 4;
 /// A broad change is this many of the standard deviations of the meter's own windows.
 const BROAD_CHANGE: f32 = 0.8;
 /// A window with a smaller share of its columns measured has no evidence either way.
@@ -45,6 +47,8 @@ pub(super) enum Kind {
     /// The same, and the columns beside the window are ordinary, as with an outage. In a city,
     /// only this tells one street from the homes that happen to be away. Beside a gap or an end,
     /// where every trip that runs into it would seem to stop, it has no evidence.
+    ///
+    /// Few long lengths are tried, so no long window has both edges right. One edge is enough then.
     Sharp,
     /// Anything that moves the window's mean, as when each home is away for a part of August.
     Broad,
@@ -60,10 +64,36 @@ struct Ratios {
     mean: f32,
     /// The sum of the columns before each, less the mean.
     running: Vec<f32>,
-    /// One place to the right, the chance that a column is no part of a change.
-    ordinary: Vec<f32>,
+    /// By place, how well a sharp change begins there, and how well one ends there.
+    opens: Vec<f32>,
+    closes: Vec<f32>,
     /// The likelihood ratio of each window that was weighed.
     windows: Vec<f32>,
+}
+
+impl Ratios {
+    /// Weighs each edge also by a few columns on either side, since one odd day is no step.
+    #[inline(always)]
+    fn keep_lasting_edges<S: Simd>(&mut self, simd: S, ordinary: &mut [f32], ring: usize) {
+        let reach = COLUMNS_OF_A_STEP.min(ring / 2);
+        for first in vectors(ring) {
+            let sum = load(simd, &self.running, first + reach) - load(simd, &self.running, first);
+            store(
+                chance_of_ordinary(simd, sum + self.mean * reach as f32),
+                ordinary,
+                first + reach,
+            );
+        }
+        ordinary.copy_within(ring..ring + reach, 0);
+        for first in vectors(ring) {
+            let before = load(simd, ordinary, first);
+            let after = load(simd, ordinary, first + reach);
+            let opens = load(simd, &self.opens, first) * (before - before * after);
+            let closes = load(simd, &self.closes, first) * (after - before * after);
+            store(opens, &mut self.opens, first);
+            store(closes, &mut self.closes, first);
+        }
+    }
 }
 
 /// The memory in which one meter after another is weighed.
@@ -73,13 +103,16 @@ pub(super) struct Evidence {
     residuals: Vec<f32>,
     floors: Vec<f32>,
     noise: f32,
+    scale: Scale,
     /// The number of measured columns before each.
     n_known: Vec<f32>,
     /// By place, 1 if the column before it was measured, and 1 if its own was. At a seam neither was.
     sees_before: Vec<f32>,
     sees_after: Vec<f32>,
-    /// 1 for each usable window of which both edges are seen.
+    /// 1 for each usable window whose edges are seen as far as they must be.
     framed: Vec<f32>,
+    /// One place to the right, the chance that a column is no part of a change of one size.
+    ordinary: Vec<f32>,
     by_size: [Ratios; SIZES.len()],
     /// The sum of the residuals before each column, less their mean, and positive in the direction.
     moves: Vec<f32>,
@@ -97,15 +130,19 @@ impl Evidence {
         Self {
             residuals: row(),
             noise: LEAST_NOISE,
+            scale: Scale::Short,
             floors: row(),
             n_known: row(),
             sees_before: row(),
             sees_after: row(),
             framed: row(),
+            ordinary: row(),
             by_size: SIZES.map(|_| Ratios {
                 mean: 0.0,
                 running: row(),
-                ordinary: row(),
+
+                opens: row(),
+                closes: row(),
                 windows: row(),
             }),
             moves: row(),
@@ -143,6 +180,7 @@ impl Evidence {
         let full_length = self.ring.full_length;
         self.ring.take(&course.residuals, &mut self.residuals[..full_length + LANES]);
         self.noise = course.noise;
+        self.scale = course.scale();
         let mut n_floors = course.floors.len();
         self.floors[..n_floors].copy_from_slice(&course.floors);
         while n_floors < full_length {
@@ -176,11 +214,25 @@ impl Evidence {
                 let shift = load(simd, &self.floors, first).max(direction.sign() * size);
                 let ratio = log_ratio(known(simd, residual), shift, width);
                 store(residual.is_nan().select(residual, ratio), &mut ratios.running, first + 1);
-                let odds = exp(simd, held(ratio)).mul_add(ODDS_OF_GOING_ON, 1.0);
-                store(splat(simd, 1.0) / odds, &mut ratios.ordinary, first + 1);
+                store(chance_of_ordinary(simd, ratio), &mut self.ordinary, first + 1);
             }
-            ratios.ordinary.copy_within(1..=ring / 2 + 1, ring + 1);
+            for first in vectors(ring) {
+                let sees_before = load(simd, &self.sees_before, first);
+                let sees_after = load(simd, &self.sees_after, first);
+                let before = load(simd, &self.ordinary, first) * sees_before;
+                let after = load(simd, &self.ordinary, first + 1) * sees_after;
+                let (opens, closes) = match self.scale {
+                    Scale::Short => (before, after),
+                    Scale::Long => (before * (sees_after - after), after * (sees_before - before)),
+                };
+                store(opens, &mut ratios.opens, first);
+                store(closes, &mut ratios.closes, first);
+            }
             ratios.mean = run_centred_sums(simd, &mut ratios.running, ring, n_known);
+            if self.scale == Scale::Long {
+                ratios.keep_lasting_edges(simd, &mut self.ordinary, ring);
+            }
+            ratios.closes.copy_within(..=ring / 2, ring);
         }
         for first in vectors(ring) {
             store(
@@ -229,8 +281,10 @@ impl Evidence {
         let sees_after = whole(&self.sees_after[length..], n_vectors);
         let mut n_framed = splat(simd, 0.0);
         for v in 0..n_vectors {
-            let own =
-                get(simd, &usable[v]) * get(simd, &sees_before[v]) * get(simd, &sees_after[v]);
+            let mut own = get(simd, &usable[v]);
+            if self.scale == Scale::Short {
+                own *= get(simd, &sees_before[v]) * get(simd, &sees_after[v]);
+            }
             n_framed += own;
             framed[v] = own.to_array();
         }
@@ -246,8 +300,8 @@ impl Evidence {
         for (number, ratios) in self.by_size.iter_mut().enumerate() {
             let to_start = whole(&ratios.running, n_vectors);
             let to_stop = whole(&ratios.running[length..], n_vectors);
-            let before = whole(&ratios.ordinary, n_vectors);
-            let after = whole(&ratios.ordinary[length + 1..], n_vectors);
+            let before = whole(&ratios.opens, n_vectors);
+            let after = whole(&ratios.closes[length..], n_vectors);
             let windows = whole_mut(&mut ratios.windows, n_vectors);
             let usual = ratios.mean * length as f32;
 
@@ -270,7 +324,7 @@ impl Evidence {
                 let power = held(get(simd, &windows[v]).mul_add(temper, usual * temper));
                 let ratio = exp(simd, power) * get(simd, &usable[v]);
                 steady_sum += ratio;
-                let edges = get(simd, &before[v]) * get(simd, &after[v]) * get(simd, &framed[v]);
+                let edges = edges(self.scale, get(simd, &before[v]), get(simd, &after[v]));
                 sharp_sum = ratio.mul_add(edges, sharp_sum);
                 windows[v] = ratio.to_array();
             }
@@ -284,7 +338,7 @@ impl Evidence {
             for v in 0..n_vectors {
                 let ratio = get(simd, &windows[v]);
                 let with_edges =
-                    ratio * get(simd, &before[v]) * get(simd, &after[v]) * get(simd, &framed[v]);
+                    ratio * edges(self.scale, get(simd, &before[v]), get(simd, &after[v]));
                 steady[v] = ratio.mul_add(steady_scale, get(simd, &steady[v])).to_array();
                 sharp[v] = with_edges.mul_add(sharp_scale, get(simd, &sharp[v])).to_array();
             }
@@ -331,6 +385,21 @@ impl Evidence {
             *own = get(simd, own).mul_add(scale, neutral).to_array();
         }
         self.means[kind as usize] = mean;
+    }
+}
+
+/// The chance that columns with this log ratio are no part of a change.
+#[inline(always)]
+fn chance_of_ordinary<S: Simd>(simd: S, ratio: f32x16<S>) -> f32x16<S> {
+    splat(simd, 1.0) / exp(simd, held(ratio)).mul_add(ODDS_OF_GOING_ON, 1.0)
+}
+
+/// How sharp a window is, from how well it opens and closes.
+#[inline(always)]
+fn edges<S: Simd>(scale: Scale, opens: f32x16<S>, closes: f32x16<S>) -> f32x16<S> {
+    match scale {
+        Scale::Short => opens * closes,
+        Scale::Long => opens + closes,
     }
 }
 

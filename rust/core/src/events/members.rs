@@ -7,6 +7,7 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::Settings;
+use super::averages::median;
 use super::common::caution;
 use super::course::Course;
 use super::evidence::{Evidence, Kind};
@@ -35,11 +36,15 @@ const EXCESS_OF_A_FEW_AT_AN_EDGE: f32 = 15.0;
 const SURPRISE_IN_A_TOWN: f32 = 6.5;
 const SURPRISE_IN_A_CITY: f32 = 12.0;
 /// A running median that sees one side only lags behind any drift, which gives short windows up to
-/// so many times their usual evidence.
+/// so many times their usual evidence. The shortest have little time to drift, and get less.
 const DOUBT_NEAR_AN_EDGE: f32 = 1.4;
 const DOUBT_AT_AN_EDGE: f32 = 2.4;
 /// A year of other weeks cannot show a smaller number.
 const LEAST_BY_CHANCE: f32 = 0.05;
+/// A member's change is at least this share of the median one, as logarithms.
+const LEAST_SHARE_OF_THE_MEDIAN: f32 = 0.2;
+/// Below half of the median, it is also within so many median deviations of it.
+const MOST_DEVIATIONS: f32 = 4.0;
 /// No meter with less evidence is a member, even if nearly all others are.
 const LEAST_STRENGTH: f32 = 0.25;
 const METERS_PER_TASK: usize = 256;
@@ -95,11 +100,12 @@ impl Poll {
                                     poll.meters.push(meter);
             let is_at_an_edge = courses[meter].unseen_sides(window, settings).contains(&true);
             poll.n_at_an_edge += usize::from(is_at_an_edge || unwrapped.is_some());
-            poll.doubts.push(match (unwrapped, is_at_an_edge) {
+            let doubt = match (unwrapped, is_at_an_edge) {
             (None, false) => 1.0,
             (None, true) | (Some(_), false) => DOUBT_NEAR_AN_EDGE,
             (Some(_), true) => DOUBT_AT_AN_EDGE,
-            });
+            };
+poll.doubts.push(1.0 + (doubt - 1.0) * (window.length() as f32 / settings.short as f32).sqrt().min(1.0));
                                 }
                         }
                         });
@@ -186,6 +192,10 @@ impl Poll {
         true
     }
 
+    pub fn n_measured(&self) -> usize {
+        self.meters.len()
+    }
+
     /// The window's score, as a scan would now give it.
     pub fn score(&self, job: &Job) -> f32 {
         let score = |spread: Spread| {
@@ -254,6 +264,21 @@ impl Poll {
             cut
         })
     }
+}
+
+/// Drops the members whose change is tiny beside the others', as a low day is beside an outage.
+pub(super) fn without_the_faint(
+    courses: &[Course],
+    window: Window,
+    mut members: Vec<usize>,
+) -> Vec<usize> {
+    let size = |meter: &usize| window.direction.sign() * courses[*meter].mean(window.columns());
+    let usual = median(members.iter().map(size), &mut Vec::new());
+    let spread = median(members.iter().map(|meter| (size(meter) - usual).abs()), &mut Vec::new());
+    let least =
+        (usual - MOST_DEVIATIONS * spread).max(usual * LEAST_SHARE_OF_THE_MEDIAN).min(usual / 2.0);
+    members.retain(|meter| size(meter) >= least);
+    members
 }
 
 /// The meters from one bin up.

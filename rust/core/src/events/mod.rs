@@ -4,8 +4,9 @@
 //! in real values and tested against rotations:
 //!
 //! 1. `course` takes each meter's logarithm, less its weekly rhythm and its usual level.
+//!    `common` takes out what the weather does to everyone.
 //! 2. `evidence` says how well a change in each window explains that, against the meter's own
-//!    other windows. A meter with erratic habits can therefore claim little.
+//!    other windows on its `ring`. A meter with erratic habits can therefore claim little.
 //! 3. `scan` adds the evidence up over the meters, and does the same for copies in which each meter
 //!    is rotated by whole weeks. Those keep everything but the meters' timing.
 //! 4. `search` takes the windows that pass the copies, best first. `members` and `dates` refine
@@ -41,6 +42,8 @@ mod pieces;
 mod ring;
 mod scan;
 mod search;
+#[cfg(test)]
+mod twins;
 mod window;
 
 use std::ops::Range;

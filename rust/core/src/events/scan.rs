@@ -40,12 +40,12 @@ const MOST_TOLERANCE: f32 = 0.2;
 pub(super) struct Spread {
     pub kind: Kind,
     /// Of the meters that are members.
-    share: f32,
+    pub share: f32,
     /// What each meter's usual evidence is multiplied by.
-    allowance: f32,
+    pub allowance: f32,
 }
 
-/// This share is tried however few meters there are, and a smaller one if it is two of them.
+/// This share is tried however few meters there are, and a smaller one if it is one of them at least.
 const SHARE_OF_ANY_TOWN: f32 = 0.1;
 /// A smaller share is a few meters among many.
 const SHARE_OF_A_STREET: f32 = 0.01;
@@ -54,7 +54,7 @@ const SHARES: [(Kind, f32); 6] = [
     (Kind::Broad, 0.5),
     (Kind::Steady, 0.1),
     (Kind::Steady, 0.003),
-    (Kind::Sharp, 0.03),
+    (Kind::Sharp, 0.04),
     (Kind::Sharp, 0.003),
     (Kind::Sharp, 0.0003),
 ];
@@ -64,7 +64,7 @@ impl Spread {
     pub fn all(n_meters: usize) -> impl Iterator<Item = Self> {
         let allowance = 1.0 + MOST_TOLERANCE * caution(n_meters);
         let is_possible = move |&(_, share): &(Kind, f32)| {
-            share >= SHARE_OF_ANY_TOWN || share * n_meters as f32 >= 2.0
+            share >= SHARE_OF_ANY_TOWN || share * n_meters as f32 >= 1.0
         };
         SHARES.into_iter().filter(is_possible).map(move |(kind, share)| Self {
             kind,
@@ -140,6 +140,14 @@ impl Scan {
             scan.bundles.push(part.rotated);
         }
         Ok(scan)
+    }
+
+    /// A window's score under one of [`Spread::all`].
+    #[cfg(test)]
+    pub fn score(&self, window: Window, spread: usize) -> f32 {
+        let length = self.lengths.iter().position(|&own| own == window.length()).unwrap();
+        let kind = window.direction as usize * self.lengths.len() + length;
+        self.scores[kind * self.n_spreads + spread][window.start]
     }
 
     fn n_rows(&self) -> usize {

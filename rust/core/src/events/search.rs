@@ -3,10 +3,10 @@
 //! A window is polled again when its turn comes, on courses from which all earlier finds are
 //! removed. An echo, such as the "rise" beside a closure, has mostly lost its score by then.
 
-use super::common::{small_shifts, with_nearly_everyone};
+use super::common::{caution, small_shifts, with_nearly_everyone};
 use super::course::Course;
 use super::dates::{EDGES_IN_A_LENGTH, MARGINS_IN_A_LENGTH, Witnesses, n_steps_beyond_chance};
-use super::members::Poll;
+use super::members::{Poll, without_the_faint};
 use super::pieces::{Find, Relation, covers_again};
 use super::scan::{Chance, Scan};
 use super::window::{Scale, Window};
@@ -16,7 +16,7 @@ use crate::{Job, Result};
 /// The part of alpha that long events get. There are far fewer ways to place one.
 const ALPHA_OF_LONG: f64 = 0.2;
 /// The readings' length divided by this is the least that can show the meters' ordinary state.
-const ORDINARY_PARTS_IN_ALL: usize = 6;
+const ORDINARY_PARTS_IN_ALL: usize = 8;
 /// So many windows of each scale are tried for every so many columns. A city shares some small
 /// thing on most days, and each try is a pass over all meters.
 const MOST_TRIES: usize = 20;
@@ -44,6 +44,13 @@ pub(super) fn find(usage: &Usage, settings: &Settings, job: &Job) -> Result<Outc
     }
     change_each(&mut courses, job, |_, course| course.forgive_passing_rhythm(settings.cycle, job))?;
     Search::new(courses, Scale::Short, weight, outcome, settings, job).run()
+}
+
+/// What the meters say of a window.
+struct Support {
+    score: f32,
+    members: Vec<usize>,
+    n_measured: usize,
 }
 
 /// The search of one scale.
@@ -102,11 +109,11 @@ impl<'a> Search<'a> {
         Scan::of(&self.courses, self.scale, self.settings, self.job)
     }
 
-    /// A window's score and members.
-    fn poll(&self, window: Window) -> Result<(f32, Vec<usize>)> {
+    fn poll(&self, window: Window) -> Result<Support> {
         let poll = Poll::of(&self.courses, window, self.settings, self.job)?;
-        let members = with_nearly_everyone(&self.courses, window, poll.members());
-        Ok((poll.score(self.job), members))
+        let members = without_the_faint(&self.courses, window, poll.members());
+        let members = with_nearly_everyone(&self.courses, window, members);
+        Ok(Support { score: poll.score(self.job), members, n_measured: poll.n_measured() })
     }
 
     fn describe(&self, window: Window, members: Vec<usize>, p_value: f64) -> Find {
@@ -124,7 +131,15 @@ impl<'a> Search<'a> {
             outline.ends_at_once &= is_common(window.stop, -step);
             outline.is_exact &= outline.is_clear_cut();
         }
-        Find { window, size, members, outline, p_value }
+        Find {
+            window,
+            scale: self.scale,
+            with_gaps: witnesses.with_gaps(window, self.settings),
+            size,
+            members,
+            outline,
+            p_value,
+        }
     }
 
     fn take_all(&mut self, scan: Scan, chance: &Chance, tried: &mut Vec<Window>) -> Result<()> {
@@ -139,12 +154,12 @@ impl<'a> Search<'a> {
             }
             self.tries_left -= 1;
             tried.push(window);
-            let (score, members) = self.poll(window)?;
-            if score <= bound {
+            let support = self.poll(window)?;
+            if support.score <= bound {
                 continue;
             }
-            let p_value = chance.p_value(score) / self.weight;
-            if let Some(find) = self.refined(window, members, p_value, bound)? {
+            let p_value = chance.p_value(support.score) / self.weight;
+            if let Some(find) = self.refined(window, support, p_value, bound)? {
                 tried.push(find.window);
                 self.place(find)?;
             }
@@ -156,30 +171,32 @@ impl<'a> Search<'a> {
     fn refined(
         &mut self,
         first: Window,
-        mut members: Vec<usize>,
+        support: Support,
         p_value: f64,
         bound: f32,
     ) -> Result<Option<Find>> {
+        let mut members = support.members;
         if members.len() < FEWEST_MEMBERS {
             return Ok(None);
         }
-        let n_columns = self.ordinary.len();
         let mut window =
             Witnesses::of(&self.courses, &members).refine(first, self.settings, self.job);
         if self.scale == Scale::Long
             && Scale::of(window.length(), self.settings.short) == Scale::Short
         {
             // It will be found on the short scale, and must not prop up the long windows that hold it.
-            let (_, members) = self.poll(window)?;
+            let members = self.poll(window)?.members;
             self.leave_out(window, &members)?;
             return Ok(None);
         }
-        if window != first && 2 * window.length() <= n_columns {
-            let (score, again) = self.poll(window)?;
-            // Members that are chosen by their noise can lead the dates astray.
-            if score > bound / 2.0 {
-                members = again;
-            } else {
+        if window != first {
+            let again = self.poll(window)?;
+            // A window that is very long, or lies over a gap, cannot be polled.
+            let could_poll = 2 * again.n_measured > support.n_measured;
+            if could_poll && again.score > bound / 2.0 {
+                members = again.members;
+            } else if could_poll {
+                // Members that are chosen by their noise have led the dates astray.
                 window = first;
             }
         }
@@ -190,7 +207,9 @@ impl<'a> Search<'a> {
         let [opens, closes] =
             Witnesses::of(&self.courses, &find.members).unseen_sides(window, self.settings);
         let is_drift = (opens && !outline.ends_at_once) || (closes && !outline.begins_at_once);
-        let is_event = find.members.len() >= FEWEST_MEMBERS && !is_drift;
+        // For a short window in a town, the doubts of its poll are guard enough.
+        let may_drift = self.scale == Scale::Long || caution(self.courses.len()) > 0.5;
+        let is_event = find.members.len() >= FEWEST_MEMBERS && !(is_drift && may_drift);
         Ok(is_event.then_some(find))
     }
 
@@ -220,20 +239,30 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Tells a lasting step as the change that it was: a closure from March on, and no rise until March.
+    /// Tells a lasting step as the change that it was: a closure from March on, and no rise until
+    /// March. If the first weeks are like the last, what lies between them is the event.
     fn turn_forward(&mut self, find: &mut Find) -> Result<()> {
         let n_columns = self.ordinary.len();
-        let first = find.window;
-        let is_at_start = first.start <= first.length() / MARGINS_IN_A_LENGTH;
-        let can_be_ordinary = ORDINARY_PARTS_IN_ALL * first.stop >= n_columns;
+        let found = find.window;
+        let witnesses = Witnesses::of(&self.courses, &find.members);
+        let margin = found.length() / MARGINS_IN_A_LENGTH;
+        let opening = Window { start: 0, stop: n_columns.div_ceil(ORDINARY_PARTS_IN_ALL), ..found };
+        let direction = found.direction.opposite();
+        let rest =
+            if found.start <= margin && found.stop >= opening.stop && find.outline.ends_at_once {
+                Window { start: found.stop, stop: n_columns, direction }
+            } else if found.stop + margin >= n_columns && witnesses.size(opening) > find.size / 2.0
+            {
+                Window { start: opening.stop, stop: found.start, direction }
+            } else {
+                return Ok(());
+            };
         let is_first_find = !self.ordinary.contains(&false);
-        if !(is_at_start && can_be_ordinary && is_first_find && find.outline.ends_at_once) {
+        if !is_first_find || rest.stop <= rest.start + self.settings.short {
             return Ok(());
         }
-        let before: Vec<bool> = (0..n_columns).map(|column| column < first.stop).collect();
+        let before: Vec<bool> = (0..n_columns).map(|column| column < rest.start).collect();
         change_each(&mut self.courses, self.job, |_, course| course.level_by(&before))?;
-        let rest =
-            Window { start: first.stop, stop: n_columns, direction: first.direction.opposite() };
         let witnesses = Witnesses::of(&self.courses, &find.members);
         let window = witnesses.refine(rest, self.settings, self.job);
         *find = self.describe(window, find.members.clone(), find.p_value);

@@ -1,0 +1,39 @@
+"""Real meters, from the folder that AQUAMOTIF_DATA names, and towns that are made of them."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import aquamotif as am
+
+ALICANTE = "swm_trialA.zip"
+CAMBRIDGE = "cambridge_daily.csv.gz"
+
+
+def are_at_hand():
+    return "AQUAMOTIF_DATA" in os.environ
+
+
+@cache
+def read(name):
+    return am.read_meters(Path(os.environ["AQUAMOTIF_DATA"], name))
+
+
+@cache
+def daily(name):
+    """Whole weeks of days, of the meters that are in use and mostly measured."""
+    days = read(name).resample("day").volumes
+    days = days.iloc[:, : days.shape[1] // 7 * 7]
+    days.columns = pd.date_range(days.columns[0].date(), periods=days.shape[1])
+    return days[(days.notna().mean(axis=1) > 0.5) & (days.sum(axis=1) > 0)]
+
+
+def rotated(name, rng, n_meters=None):
+    """Each meter moved by its own whole weeks, so that they share their weekly rhythm and nothing else."""
+    days = daily(name)
+    rows = np.resize(days.to_numpy(), (n_meters or len(days), days.shape[1]))
+    moved = [np.roll(row, 7 * rng.integers(len(row) // 7)) for row in rows]
+    return pd.DataFrame(moved, columns=days.columns).rename(str)
