@@ -18,7 +18,7 @@ HEADER = (
     "| town | `shared_events` | exact patterns | all kinds of pattern | exact, by the paper's test |\n"
     "|---|--:|--:|--:|--:|"
 )
-N_TOWNS = 200
+N_TOWNS = 100
 MOST_PATTERNS = 300
 
 

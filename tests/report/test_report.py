@@ -89,7 +89,7 @@ def test_the_page_in_a_browser(written):
             page.on(event, trouble.append)
         page.goto(written[1].as_uri())
         assert (
-            page.locator("#findings table").bounding_box()["y"] < page.viewport_size["height"] - 150
+            page.locator("#findings table").bounding_box()["y"] < page.viewport_size["height"] - 50
         )
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

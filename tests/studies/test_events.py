@@ -265,6 +265,18 @@ def test_alicante_has_easter_august_and_christmas(alicante):
         assert (events.loc[holds, "change"] < 0.7).tolist() == [True]
 
 
+def test_a_short_event_in_a_city_lends_no_edge_to_a_long_one(alicante, rng):
+    days = alicante.resample("day").volumes.iloc[:, :364]
+    days = days[days.notna().mean(axis=1) > 0.5]
+    rows = np.resize(days.to_numpy(), (12_000, 364))
+    moved = [np.roll(row, 7 * rng.integers(52)) for row in rows]
+    litres = pd.DataFrame(moved, columns=days.columns).rename(str)
+    litres.iloc[:1700, 100:107] *= 0.4
+    study = search(litres)
+    assert len(study.events) == 1
+    assert_is(study, 1, litres, slice(1700), 100, 107, least_recall=0.6)
+
+
 def test_cambridge_closed_in_march_2020(data):
     events = am.shared_events(am.read_meters(data / "cambridge_daily.csv.gz")).events
     assert abs(events.loc[1, "start"] - pd.Timestamp("2020-03-21")) <= 3 * DAY

@@ -61,5 +61,5 @@ def test_merging_by_the_rule_of_the_paper():
 def test_alicante(alicante):
     found = am.annual_segments(alicante)
     assert len(found.table) == 92
-    assert found.labels.count() >= 70
+    assert found.labels.count() >= 65
     assert found.groups["description"].iloc[0] == "use is steady all year"

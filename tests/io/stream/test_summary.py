@@ -206,9 +206,11 @@ def test_an_old_summary_serves_when_its_source_is_read_in_another_way(tmp_path):
     assert am.analyze(summary).findings() == expected
 
 
-def test_format_1_holds_all_that_the_studies_need():
+def test_format_1_holds_all_but_the_hours_of_events():
     summary = am.load(Path(__file__).with_name("summary-format-1.parquet"))
-    assert {step.key for step in usual_steps(summary)} <= set(summary._results)
+    lacking = {step.key for step in usual_steps(summary)} - set(summary._results)
+    assert lacking == {MEANS.using(period=pd.Timedelta(hours=1), scaling=None).key}
+    assert "source" in am.analyze(summary).skipped["events"]
     month = saved._key_from_format_1("block_means(period=<DateOffset: months=1>, scaling=None)")
     assert month == MEANS.using(period=pd.DateOffset(months=1), scaling=None).key
 

@@ -183,12 +183,19 @@ class _Coclustering(Recipe[Coclusters]):
 
     def features(self, sample: pd.DataFrame) -> Floats:
         # Levels tell busy meters from quiet ones, which is no pairing with periods.
-        return relative_use(self.readings, self._interval, sample.index).to_numpy()
+        rows = relative_use(self.readings, self._interval, sample.index).to_numpy()
+        week = week_in_columns(self._interval, rows.shape[1])
+        if week == 1:
+            return rows
+        # Single days are mostly spikes, and any few meters that share one would be a kind.
+        weeks = rows[:, : rows.shape[1] // week * week].reshape(len(rows), -1, week)
+        by_week = weeks.mean(axis=2) * np.sqrt(week)
+        by_weekday = weeks.mean(axis=1) * np.sqrt(weeks.shape[1])
+        return np.hstack([by_week, by_weekday])
 
     def comes_back(self, sample: pd.DataFrame, positions: Floats) -> bool:
-        return comes_back_in_time(
-            self.features(sample), week_in_columns(self._interval, sample.shape[1])
-        )
+        rows = relative_use(self.readings, self._interval, sample.index).to_numpy()
+        return comes_back_in_time(rows, week_in_columns(self._interval, rows.shape[1]))
 
     def cluster(self, sample: pd.DataFrame, distances: Floats | None, verdict: Verdict) -> Solution:
         points = sample.to_numpy()

@@ -2,7 +2,7 @@
 
 Silhouette and Calinski-Harabasz cannot say "one". The gap statistic (Tibshirani, Walther and
 Hastie 2001) can: it compares how tight k-means gets on the rows with how tight it gets on single
-Gaussian clouds of the same spread.
+clouds of the same spread and tails.
 """
 
 from collections.abc import Callable
@@ -20,7 +20,7 @@ Structure = Literal["distinct", "gradual", "none"]
 MOST_KINDS = 10
 _N_CLOUDS = 20
 _MOST_ROWS = 600
-"""With more, the gap would take any departure from a Gaussian for kinds."""
+"""With more, the gap would take any departure from one cloud for kinds."""
 _MOST_AXES = 12
 """Ten kinds differ along nine axes, and further ones hold noise."""
 _LEAST_DEVIATIONS = 3
@@ -113,8 +113,7 @@ def _count_kinds(points: Floats, rng: np.random.Generator, seed: int) -> int:
     most = min(MOST_KINDS, len(points) // least_size(len(points)))
     if np.ptp(points[:, 0]) <= _ROUNDING or most < 2:
         return 1
-    spreads = points.std(axis=0)
-    clouds = [rng.normal(size=points.shape) * spreads for _ in range(_N_CLOUDS)]
+    clouds = [_cloud_like(points, rng) for _ in range(_N_CLOUDS)]
     by_chance = np.array([_tightness(cloud, most, 2, seed) for cloud in clouds])
     gaps = by_chance.mean(axis=0) - _tightness(points, most, 5, seed)
     deviations = by_chance.std(axis=0, ddof=1)
@@ -125,6 +124,19 @@ def _count_kinds(points: Floats, rng: np.random.Generator, seed: int) -> int:
     count = int(is_near.argmax()) + 1
     is_tails = count == MOST_KINDS and gaps[widest] < _DEVIATIONS_OF_MANY_KINDS * deviations[widest]
     return 1 if is_tails else count
+
+
+def _cloud_like(points: Floats, rng: np.random.Generator) -> Floats:
+    """Return one cloud with the points' spread on each axis, and with their long tails.
+
+    Each point keeps its standardised distance from the middle, and turns to a random direction.
+    """
+    spreads = points.std(axis=0)
+    spreads = spreads[spreads > _ROUNDING]
+    distances = np.linalg.norm(points[:, : len(spreads)] / spreads, axis=1)
+    directions = rng.normal(size=(len(points), len(spreads)))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    return directions * distances[:, None] * spreads
 
 
 def _tightness(points: Floats, most: int, n_init: int, seed: int) -> Floats:

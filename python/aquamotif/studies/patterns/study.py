@@ -312,7 +312,8 @@ def local_patterns(
         strategy = "cuts" if method in ("capped", "paper", "minmax") else "quantile"
         fitted = clone(discretizer or Discretizer(strategy))
         symbols = fitted.fit_transform(values)
-        levels = _names(fitted.levels_, method, readings)
+        with limited_to(n_jobs):
+            levels = _names(fitted.levels_, method, readings)
         views.append((symbols, values, levels, set_aside))
         if len(scalings) > 1:
             name += f", {method or 'raw'}"

@@ -92,23 +92,18 @@ impl Poll {
         let parts = job.uncounted().map(ranges(courses.len(), METERS_PER_TASK), |meters| {
             let mut poll = Self::empty(courses.len());
             let mut evidence = Evidence::new(courses[0].residuals.len(), settings.cycle);
-            dispatch!(job.level(), simd => {
-                        for meter in meters {
-                        let unwrapped = courses[meter].unwrapped_at(window, settings);
-                        evidence.take(simd, unwrapped.as_ref().unwrap_or(&courses[meter]));
-                        if poll.ask(simd, &mut evidence, window, settings.cycle) {
-                                    poll.meters.push(meter);
-            let is_at_an_edge = courses[meter].unseen_sides(window, settings).contains(&true);
-            poll.n_at_an_edge += usize::from(is_at_an_edge || unwrapped.is_some());
-            let doubt = match (unwrapped, is_at_an_edge) {
-            (None, false) => 1.0,
-            (None, true) | (Some(_), false) => DOUBT_NEAR_AN_EDGE,
-            (Some(_), true) => DOUBT_AT_AN_EDGE,
-            };
-poll.doubts.push(1.0 + (doubt - 1.0) * (window.length() as f32 / settings.short as f32).sqrt().min(1.0));
-                                }
-                        }
-                        });
+            for meter in meters {
+                let course = &courses[meter];
+                let unwrapped = course.unwrapped_at(window, settings);
+                let has_votes = dispatch!(job.level(), simd => {
+                    evidence.take(simd, unwrapped.as_ref().unwrap_or(course));
+                    poll.ask(simd, &mut evidence, window, settings.cycle)
+                });
+                if has_votes {
+                    poll.meters.push(meter);
+                    poll.note_edges(course, unwrapped.is_some(), window, settings);
+                }
+            }
             Ok(poll)
         })?;
         let mut poll = Self::empty(courses.len());
@@ -192,29 +187,52 @@ poll.doubts.push(1.0 + (doubt - 1.0) * (window.length() as f32 / settings.short 
         true
     }
 
+    /// Records how much of a window's surroundings a meter that voted could not see.
+    fn note_edges(
+        &mut self,
+        course: &Course,
+        is_near_an_edge: bool,
+        window: Window,
+        settings: &Settings,
+    ) {
+        let is_at_an_edge = course.unseen_sides(window, settings).contains(&true);
+        self.n_at_an_edge += usize::from(is_at_an_edge || is_near_an_edge);
+        let most_doubt = match (is_near_an_edge, is_at_an_edge) {
+            (false, false) => 1.0,
+            (false, true) | (true, false) => DOUBT_NEAR_AN_EDGE,
+            (true, true) => DOUBT_AT_AN_EDGE,
+        };
+        let time_to_drift = (window.length() as f32 / settings.short as f32).sqrt().min(1.0);
+        self.doubts.push(1.0 + (most_doubt - 1.0) * time_to_drift);
+    }
+
     pub fn n_measured(&self) -> usize {
         self.meters.len()
     }
 
     /// The window's score, as a scan would now give it.
     pub fn score(&self, job: &Job) -> f32 {
-        let score = |spread: Spread| {
-            let votes = &self.by_kind[spread.kind as usize];
-            let [evidence, usual, counted, doubts] =
-                [&votes.evidence, &votes.usual, &votes.counted, &self.doubts]
-                    .map(|row| [row, &[1.0; LANES][..]].concat());
-            dispatch!(job.level(), simd => {
-                            let mut sum = splat(simd, 0.0);
-                            for first in vectors(self.meters.len()) {
-                                // A street is left to the test of its number.
-            let doubt = if spread.is_of_a_street() { splat(simd, 1.0) } else { load(simd, &doubts, first) };
-            let terms = spread.terms(load(simd, &evidence, first), load(simd, &usual, first) * doubt);
-                                sum += only_first(simd, self.meters.len() - first, terms * load(simd, &counted, first));
-                            }
-                            sum.reduce_sum()
-                        })
-        };
+        let score = |spread| dispatch!(job.level(), simd => self.score_of(simd, spread));
         Spread::all(self.n_meters).map(score).fold(0.0, f32::max)
+    }
+
+    #[inline(always)]
+    fn score_of<S: Simd>(&self, simd: S, spread: Spread) -> f32 {
+        let votes = &self.by_kind[spread.kind as usize];
+        let [evidence, usual, counted, doubts] =
+            [&votes.evidence, &votes.usual, &votes.counted, &self.doubts]
+                .map(|row| [row, &[1.0; LANES][..]].concat());
+        let mut sum = splat(simd, 0.0);
+        for first in vectors(self.meters.len()) {
+            let mut by_chance = load(simd, &usual, first);
+            // A street is left to the test of its number.
+            if !spread.is_of_a_street() {
+                by_chance *= load(simd, &doubts, first);
+            }
+            let terms = spread.terms(load(simd, &evidence, first), by_chance);
+            sum += only_first(simd, self.meters.len() - first, terms * load(simd, &counted, first));
+        }
+        sum.reduce_sum()
     }
 
     /// The members in the order of the rows, by the kind of evidence that sets them apart best.

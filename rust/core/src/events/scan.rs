@@ -111,6 +111,13 @@ pub(super) struct Scan {
     bundles: Vec<Vec<Vec<f32>>>,
 }
 
+/// A window whose score is beyond chance.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Candidate {
+    pub window: Window,
+    pub score: f32,
+}
+
 /// The sums of one bundle's meters, with a row for each direction, length and spread.
 struct Sums {
     in_place: Vec<Vec<f32>>,
@@ -249,7 +256,7 @@ impl Scan {
     ///
     /// The rhythm of a week changes with the seasons, and summer weekends are no events. So a window
     /// within a cycle must also double the score that it has in two of the four cycles around it.
-    pub fn above(&self, bound: f32, cycle: usize) -> Vec<Window> {
+    pub fn above(&self, bound: f32, cycle: usize) -> Vec<Candidate> {
         let kinds = Direction::BOTH
             .iter()
             .flat_map(|direction| self.lengths.iter().map(move |length| (*direction, *length)));
@@ -266,12 +273,13 @@ impl Scan {
                 around.sort_by(f32::total_cmp);
                 let is_rhythm = length < cycle && score < 2.0 * around[2];
                 if score > bound && !is_rhythm {
-                    passing.push((score, Window { start, stop: start + length, direction }));
+                    let window = Window { start, stop: start + length, direction };
+                    passing.push(Candidate { window, score });
                 }
             }
         }
-        passing.sort_by(|a, b| b.0.total_cmp(&a.0));
-        passing.into_iter().map(|(_, window)| window).collect()
+        passing.sort_by(|a, b| b.score.total_cmp(&a.score));
+        passing
     }
 }
 

@@ -8,7 +8,7 @@ use super::course::Course;
 use super::dates::{EDGES_IN_A_LENGTH, MARGINS_IN_A_LENGTH, Witnesses, n_steps_beyond_chance};
 use super::members::{Poll, without_the_faint};
 use super::pieces::{Find, Relation, covers_again};
-use super::scan::{Chance, Scan};
+use super::scan::{Candidate, Chance, Scan};
 use super::window::{Scale, Window};
 use super::{FEWEST_MEMBERS, Settings, Usage};
 use crate::{Job, Result};
@@ -35,15 +35,63 @@ pub(super) fn find(usage: &Usage, settings: &Settings, job: &Job) -> Result<Outc
     let mut courses = job.map_ranges(usage.n_meters(), METERS_PER_TASK, |meters| {
         Ok(meters.map(|meter| Course::of(usage.row(meter), settings, job)).collect())
     })?;
-    let mut outcome = Outcome { found: Vec::new(), is_complete: true };
-    let mut weight = 1.0;
-    if settings.with_long {
-        let long = courses.iter().map(Course::on_long_scale).collect();
-        outcome = Search::new(long, Scale::Long, ALPHA_OF_LONG, outcome, settings, job).run()?;
-        weight -= ALPHA_OF_LONG;
-    }
+    let long_courses =
+        settings.with_long.then(|| courses.iter().map(Course::on_long_scale).collect());
     change_each(&mut courses, job, |_, course| course.forgive_passing_rhythm(settings.cycle, job))?;
-    Search::new(courses, Scale::Short, weight, outcome, settings, job).run()
+    let weight = if settings.with_long { 1.0 - ALPHA_OF_LONG } else { 1.0 };
+    let mut short = Search::new(courses, Scale::Short, weight, settings, job);
+    let round = short.first_round()?;
+    if let Some(courses) = long_courses {
+        let mut long = Search::new(courses, Scale::Long, ALPHA_OF_LONG, settings, job);
+        long.rivals = Some(Rivals { search: &short, candidates: round.candidates.clone() });
+        let long_round = long.first_round()?;
+        short.outcome = long.run(long_round)?;
+    }
+    short.run(round)
+}
+
+/// The windows of one scale that are to be tried, and what chance gives there.
+struct Round {
+    candidates: Vec<Candidate>,
+    chance: Chance,
+}
+
+/// The short windows, as the long search sees them before any is tried.
+///
+/// A short event lends its sharp edge to each long window that begins or ends with it. In a city,
+/// enough of its members are also low for the weeks after, by chance, to pass for a long event.
+struct Rivals<'a> {
+    search: &'a Search<'a>,
+    candidates: Vec<Candidate>,
+}
+
+impl Rivals<'_> {
+    /// Takes out the dates of a short event that touches a long window and explains more than it.
+    ///
+    /// Its dates are judged on the long `courses`, in which a lasting step leaves no ripple.
+    fn take_stronger(
+        &mut self,
+        long: Window,
+        score: f32,
+        courses: &[Course],
+    ) -> Result<Option<Window>> {
+        let mut stronger = self.candidates.iter().take_while(|rival| rival.score > score);
+        let Some(&Candidate { window: first, .. }) =
+            stronger.find(|rival| rival.window.distance(long) == 0)
+        else {
+            return Ok(None);
+        };
+        self.candidates.retain(|rival| rival.window.overlap(first) == 0);
+        let Search { settings, job, .. } = self.search;
+        let members = self.search.poll(first)?.members;
+        if members.len() < FEWEST_MEMBERS {
+            return Ok(None);
+        }
+        let witnesses = Witnesses::of(courses, &members);
+        let window = witnesses.refine(first, settings, job);
+        let is_short = Scale::of(window.length(), settings.short) == Scale::Short;
+        Ok((is_short && witnesses.outline(window).is_clear_cut()).then_some(window))
+    }
 }
 
 /// What the meters say of a window.
@@ -63,6 +111,8 @@ struct Search<'a> {
     ordinary: Vec<bool>,
     outcome: Outcome,
     tries_left: usize,
+    /// Only the long search has any.
+    rivals: Option<Rivals<'a>>,
     settings: &'a Settings,
     job: &'a Job,
 }
@@ -72,7 +122,6 @@ impl<'a> Search<'a> {
         courses: Vec<Course>,
         scale: Scale,
         weight: f64,
-        outcome: Outcome,
         settings: &'a Settings,
         job: &'a Job,
     ) -> Self {
@@ -80,14 +129,24 @@ impl<'a> Search<'a> {
         let for_the_meters = MOST_TRIES.max(MOST_TRIES * METERS_OF_MOST_TRIES / courses.len());
         let tries_left =
             for_the_meters.max(for_the_meters * ordinary.len() / COLUMNS_OF_MOST_TRIES);
-        Self { courses, scale, weight, ordinary, outcome, tries_left, settings, job }
+        let outcome = Outcome { found: Vec::new(), is_complete: true };
+        Self { courses, scale, weight, ordinary, outcome, tries_left, rivals: None, settings, job }
     }
 
-    fn run(mut self) -> Result<Outcome> {
+    fn first_round(&mut self) -> Result<Round> {
         let scan = self.scan()?;
         let chance = scan.chance(self.settings, self.job)?;
+        Ok(Round { candidates: scan.above(self.bound(&chance), self.settings.cycle), chance })
+    }
+
+    fn bound(&self, chance: &Chance) -> f32 {
+        chance.bound(self.settings.alpha * self.weight)
+    }
+
+    fn run(mut self, round: Round) -> Result<Outcome> {
+        let Round { candidates, chance } = round;
         let mut tried = Vec::new();
-        self.take_all(scan, &chance, &mut tried)?;
+        self.take_all(candidates, &chance, &mut tried)?;
 
         // A long event hides others of the same meters, and an exact one those on like dates.
         let hides = |find: &&Find| {
@@ -97,8 +156,8 @@ impl<'a> Search<'a> {
             self.outcome.found.iter().filter(hides).map(|find| find.window).collect();
         if !hiding.is_empty() && self.tries_left > 0 {
             tried.retain(|window| hiding.iter().all(|other| other.overlap(*window) == 0));
-            let scan = self.scan()?;
-            self.take_all(scan, &chance, &mut tried)?;
+            let candidates = self.scan()?.above(self.bound(&chance), self.settings.cycle);
+            self.take_all(candidates, &chance, &mut tried)?;
         }
         Ok(self.outcome)
     }
@@ -142,9 +201,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn take_all(&mut self, scan: Scan, chance: &Chance, tried: &mut Vec<Window>) -> Result<()> {
-        let bound = chance.bound(self.settings.alpha * self.weight);
-        for window in scan.above(bound, self.settings.cycle) {
+    fn take_all(
+        &mut self,
+        candidates: Vec<Candidate>,
+        chance: &Chance,
+        tried: &mut Vec<Window>,
+    ) -> Result<()> {
+        let bound = self.bound(chance);
+        for Candidate { window, score } in candidates {
             if tried.iter().any(|&other| covers_again(window, other)) {
                 continue;
             }
@@ -154,6 +218,7 @@ impl<'a> Search<'a> {
             }
             self.tries_left -= 1;
             tried.push(window);
+            self.leave_out_rivals(window, score)?;
             let support = self.poll(window)?;
             if support.score <= bound {
                 continue;
@@ -165,6 +230,23 @@ impl<'a> Search<'a> {
             }
         }
         Ok(())
+    }
+
+    fn leave_out_rivals(&mut self, long: Window, score: f32) -> Result<()> {
+        while let Some(rivals) = &mut self.rivals
+            && let Some(short) = rivals.take_stronger(long, score, &self.courses)?
+        {
+            self.leave_out_for_all(short)?;
+        }
+        Ok(())
+    }
+
+    /// Keeps a short event from propping up the long windows around it. In a city, even the members
+    /// that a poll misses are enough for that.
+    fn leave_out_for_all(&mut self, short: Window) -> Result<()> {
+        change_each(&mut self.courses, self.job, |_, course| {
+            course.leave_out(short, self.settings, self.job)
+        })
     }
 
     /// Refines a window's dates and members, and returns it if it is an event of this scale.
@@ -184,9 +266,8 @@ impl<'a> Search<'a> {
         if self.scale == Scale::Long
             && Scale::of(window.length(), self.settings.short) == Scale::Short
         {
-            // It will be found on the short scale, and must not prop up the long windows that hold it.
-            let members = self.poll(window)?.members;
-            self.leave_out(window, &members)?;
+            // It will be found on the short scale.
+            self.leave_out_for_all(window)?;
             return Ok(None);
         }
         if window != first {
@@ -269,18 +350,14 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn leave_out(&mut self, window: Window, members: &[usize]) -> Result<()> {
-        change_each(&mut self.courses, self.job, |meter, course| {
-            if members.binary_search(&meter).is_ok() {
-                course.leave_out(window, self.settings, self.job);
-            }
-        })
-    }
-
     /// Takes a find out of its members' courses. A long one leaves every meter's level too.
     fn remove(&mut self, find: &Find) -> Result<()> {
         if self.scale == Scale::Short {
-            return self.leave_out(find.window, &find.members);
+            return change_each(&mut self.courses, self.job, |meter, course| {
+                if find.has(meter) {
+                    course.leave_out(find.window, self.settings, self.job);
+                }
+            });
         }
         self.ordinary[find.window.columns()].fill(false);
         let ordinary = &self.ordinary;
