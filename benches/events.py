@@ -26,6 +26,7 @@ def with_a_cut(n_meters):
 
 
 def beside_the_yardstick(work, days):
+    search(days[:10])  # loads the study
     ours, events = timed(lambda: search(days))
     theirs, windows = timed(lambda: event_scan.scan(days.to_numpy()))
     assert len(events)
@@ -44,12 +45,13 @@ def bench_events():
     yield beside_the_yardstick("events, 900 generated meters x 364 days", generated())
     if not real.are_at_hand():
         return
-    row = beside_the_yardstick("events, 900 rotated real homes and one cut", with_a_cut(900))
-    yield row
+    yield beside_the_yardstick("events, 900 rotated real homes and one cut", with_a_cut(900))
+    town = with_a_cut(1800)
     days = with_a_cut(18_000)
+    town_time = timed(lambda: search(town))[0]
     time = timed(lambda: search(days))[0]
-    note = f"{time / row.ours:.0f} times the time"
-    yield Row("events, 20 times the homes", time, "30 times ours", 30 * row.ours, 1, note)
+    note = f"{time / town_time:.0f} times the time"
+    yield Row("events, 18,000 homes", time, "15 times ours on 1,800", 15 * town_time, 1, note)
     yield Row(
         "the same on two threads; wall time", wall(lambda: search(days, 2))[0], "ours on one", time
     )

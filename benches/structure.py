@@ -10,7 +10,7 @@ from benches import real
 from benches.harness import Line
 
 HEADER = "| town | `annual_segments` | `shape_clusters` | `coclusters` |\n|---|--:|--:|--:|"
-N_TOWNS = 30
+N_TOWNS = 50
 STUDIES = am.annual_segments, am.shape_clusters, am.coclusters
 FACTORS = {
     "No kinds: called distinct": 1,
