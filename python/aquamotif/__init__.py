@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from aquamotif.studies.days.study import daily_patterns
     from aquamotif.studies.demand.making import demand_patterns
     from aquamotif.studies.events.study import shared_events
+    from aquamotif.studies.forecasts.study import forecast
     from aquamotif.studies.loading import load
     from aquamotif.studies.night import night_flows
     from aquamotif.studies.patterns.study import local_patterns
@@ -43,6 +44,7 @@ _HOMES = {
     "coclusters": "studies.coclusters.study",
     "daily_patterns": "studies.days.study",
     "demand_patterns": "studies.demand.making",
+    "forecast": "studies.forecasts.study",
     "load": "studies.loading",
     "local_patterns": "studies.patterns.study",
     "meter_alerts": "studies.alerts.study",
@@ -70,6 +72,7 @@ __all__ = [
     "daily_patterns",
     "datasets",
     "demand_patterns",
+    "forecast",
     "load",
     "local_patterns",
     "meter_alerts",

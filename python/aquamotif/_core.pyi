@@ -17,6 +17,7 @@ __all__ = [
     "dtw",
     "dtw_matrix",
     "kmeans",
+    "like_averages",
     "shared_events",
     "silhouettes",
     "slot_sums",
@@ -50,6 +51,9 @@ def shared_events(
     rates: _Floats, durations: _Floats, sought: object, alpha: float, seed: int, n_jobs: int | None
 ) -> tuple[list[dict[str, Any]], bool]: ...
 def slot_sums(values: _Floats, slots: _Ints, weights: _Floats) -> tuple[_Floats, _Floats]: ...
+def like_averages(
+    values: _Floats, keys: _Ints, count: int, is_median: bool, n_jobs: int | None
+) -> _Floats: ...
 def tally(block: object, groups: _Ints, slots: _Ints) -> dict[str, _Floats]: ...
 def coherence(block: _Floats) -> tuple[float, float]: ...
 def without_overlap(

@@ -30,6 +30,27 @@ def slot_sums(
     return sums.reshape(-1, slots.max() + 1), seen.reshape(-1, slots.max() + 1)
 
 
+class RunningSums:
+    """Gives the mean of each row's known cells in any stretches of columns, or NaN if there are none."""
+
+    def __init__(self, values: Floats) -> None:
+        is_known = ~np.isnan(values)
+        self._sums = np.pad(np.where(is_known, values, 0).cumsum(axis=1), ((0, 0), (1, 0)))
+        self._counts = np.pad(is_known.cumsum(axis=1), ((0, 0), (1, 0)))
+
+    def counts(self, firsts: NDArray[Any], stops: NDArray[Any]) -> NDArray[Any]:
+        return self._counts[:, stops] - self._counts[:, firsts]
+
+    def means(self, firsts: NDArray[Any], stops: NDArray[Any]) -> Floats:
+        return divide(self._sums[:, stops] - self._sums[:, firsts], self.counts(firsts, stops))
+
+    def mean_before(self, stops: NDArray[Any], length: int) -> Floats:
+        """Take so many columns before each stop. Many of the stops may be the same."""
+        lowest = stops.min()
+        every = np.arange(lowest, stops.max() + 1)
+        return self.means(np.maximum(every - length, 0), every)[:, stops - lowest]
+
+
 def row_quantiles(ordered: Floats, first: NDArray[Any], end: NDArray[Any], share: float) -> Floats:
     """Return a quantile of columns `first` to `end` of each sorted row, NaN if there are none."""
     at = first + share * np.maximum(end - first - 1, 0)

@@ -5,7 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from itertools import chain, islice
@@ -38,6 +38,11 @@ def limited_to(n_jobs: int | None) -> Iterator[None]:
             yield
     finally:
         _outer_n_jobs.reset(token)
+
+
+def without_native_threads() -> AbstractContextManager[object]:
+    """Hold BLAS and OpenMP to the calling thread, for work whose steps are too small to share."""
+    return _native_pools(len(sys.modules)).limit(limits=1)
 
 
 @lru_cache(maxsize=1)

@@ -8,6 +8,8 @@ import pandas as pd
 
 SUPPLY_NOTE = "the meters measure "
 """The start of a note of the kind ``supply``, which ends in the name of one."""
+FLOW_NOTE = "the values are flow rates, in "
+"""The start of a note of the kind ``kind``, which ends in their unit."""
 
 
 class Note(NamedTuple):

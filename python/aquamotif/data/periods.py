@@ -3,6 +3,7 @@
 import datetime
 import re
 import zoneinfo
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -49,6 +50,15 @@ def as_interval(period: Any) -> Interval:
                 count = int(found[1] or 1)
                 return pd.DateOffset(months=count * months(one)) if months(one) else count * one
     raise InputError(f"{period!r} is not a period; use '15min', 'hour', 'day', 'week' or 'month'")
+
+
+def as_date(name: str, date: Any) -> pd.Timestamp:
+    """Read a date such as ``"2024-12-25"``. One such as 01/02/2024 could mean two days, and is refused."""
+    is_iso = isinstance(date, str) and re.match(r"\s*\d{4}-\d\d?-\d", date)
+    if is_iso or isinstance(date, datetime.date | np.datetime64):
+        with suppress(ValueError):
+            return pd.Timestamp(date).tz_localize(None).normalize()
+    raise InputError(f"{name} must be a date such as '2024-12-25', not {date!r}")
 
 
 def as_zone(zone: Any) -> datetime.tzinfo:

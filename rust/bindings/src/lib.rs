@@ -19,5 +19,5 @@ mod _core {
     #[pymodule_export]
     use crate::patterns::{Search, coherence, without_overlap};
     #[pymodule_export]
-    use crate::readings::{Ledger, StampCodes, slot_sums, tally};
+    use crate::readings::{Ledger, StampCodes, like_averages, slot_sums, tally};
 }

@@ -213,6 +213,28 @@ pub fn slot_sums<'py>(
     Ok((vector(py, found.sums), vector(py, found.weights)))
 }
 
+/// The nanoseconds that one like time of one cell takes.
+const WORK_PER_LIKE_TIME: f64 = 1.0;
+
+/// Each cell's median or mean of the like cells before it, row by row.
+#[pyfunction]
+pub fn like_averages<'py>(
+    py: Python<'py>,
+    values: PyReadonlyArray2<'py, f64>,
+    keys: PyReadonlyArray1<'py, i64>,
+    count: usize,
+    is_median: bool,
+    n_jobs: Option<isize>,
+) -> PyResult<Vector<'py, f64>> {
+    let values = cells(&values)?;
+    let keys = positions(&keys);
+    let average = if is_median { readings::Average::Median } else { readings::Average::Mean };
+    let likeness = readings::Likeness { keys: &keys, count, average };
+    let work = WORK_PER_LIKE_TIME * values.len() as f64 * count as f64;
+    let call = Call { label: "Like days", work, n_jobs };
+    Ok(vector(py, call.run(py, |job| readings::like_averages(values, likeness, job))?))
+}
+
 /// The arrays of `aquamotif.data.totals.Cells`.
 #[derive(FromPyObject)]
 pub struct CellArrays<'py> {

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -37,6 +38,10 @@ _MOST_POOLED = 8
 """The tables of one header that are sampled, evenly spread among them."""
 
 
+Describer = Callable[[Sample, str | None], TableSpec]
+"""Gives the spec of a sample, given its separator."""
+
+
 class Described(NamedTuple):
     table: Table
     spec: TableSpec
@@ -53,6 +58,7 @@ class Description:
     """Whether a table that is one series takes its id from its file's name."""
     notes: list[Note]
     """On what was passed over."""
+    describer: Describer
 
     @property
     def unit(self) -> units.Unit | None:
@@ -68,7 +74,7 @@ class _Outlined(NamedTuple):
     """Its first rows, if asking for more would give no more. Wide ones are slow to split."""
 
 
-def describe_source(source: Any, options: Options) -> Description:
+def describe_source(source: Any, options: Options, describer: Describer = describe_sample) -> Description:
     notes: list[Note] = []
     tables = list(files.tables(source, options, notes))
     names_by_file = files.is_collection(source) or len({table.stem for table in tables}) > 1
@@ -79,6 +85,7 @@ def describe_source(source: Any, options: Options) -> Description:
             options=options,
             names_by_file=names_by_file,
             notes=notes,
+            describer=describer,
         ),
         tables,
     )
@@ -93,7 +100,7 @@ def describe_tables(about: Description, tables: list[Table]) -> Description:
     for group in groups:
         try:
             sample = _sample(group, about.options)
-            spec = describe_sample(sample, group[0].table.separator)
+            spec = about.describer(sample, group[0].table.separator)
         except (NoReadings, NoTimeColumn) as error:
             # Workbooks often have a sheet of remarks beside the readings.
             if isinstance(error, NoTimeColumn) and not isinstance(group[0].table, SheetTable):

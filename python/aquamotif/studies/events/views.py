@@ -10,8 +10,8 @@ from aquamotif._base.gappy import Floats
 from aquamotif.data import periods, wording
 from aquamotif.data.periods import Interval
 from aquamotif.data.readings import MeterData
-from aquamotif.preprocessing import period_means
 from aquamotif.studies.means import at_least
+from aquamotif.studies.rates import Rates
 from aquamotif.studies.result import require_enough
 
 _FEWEST_CYCLES = 3
@@ -64,15 +64,9 @@ def usual_periods(readings: MeterData) -> list[Interval]:
 
 def view_of(readings: MeterData, interval: Interval, with_long: bool) -> View:
     """Lay the readings out by one period."""
-    calendar = periods.Periods.of(readings.times, readings.interval, interval)
-    n_intervals = calendar.sizes
-    seconds = periods.to_seconds(readings.edges)
-    hours = (seconds[calendar.firsts + n_intervals] - seconds[calendar.firsts]) / 3600
-    whole = ~calendar.partial & (n_intervals > 0)
+    rates, hours, _ = Rates.of(readings, interval)
     noun = wording.several(periods.in_words(interval))
-    require_enough(int(whole.sum()), _FEWEST_PERIODS, f"whole {noun}")
-    rates = period_means(readings, interval).loc[:, whole] * (n_intervals[whole] / hours[whole])
-    hours = hours[whole]
+    require_enough(len(hours), _FEWEST_PERIODS, f"whole {noun}")
     edges = periods.edges_of(rates.columns, interval)
 
     step = periods.seconds(interval)

@@ -1,0 +1,158 @@
+"""How much more is used on warm, cold and dry days.
+
+Use and weather are each taken less their running mean and their weekday's, so that a trend, a school
+holiday or a restriction does not pass for the season's weather.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from aquamotif._base.gappy import Floats, RunningSums, divide, row_quantiles, slot_sums
+from aquamotif.data import periods
+from aquamotif.data.flows import FlowUnit
+from aquamotif.data.periods import DAY, HOUR
+from aquamotif.data.weather import RAIN, TEMPERATURE, Weather
+from aquamotif.expected.timeline import Timeline
+
+TERMS = ("warm", "cold", "rain")
+_RUNNING_SPAN = 57 * DAY
+_FEWEST_RUNNING_PERIODS = 13
+_RAIN_DAYS = 3
+_SOAKED = 15
+"""Rain spares watering for a few days, and more mm than these spare no more."""
+_THRESHOLDS = np.arange(0, 32, 2)
+_THRESHOLDS_IN_FAHRENHEIT = (np.arange(35, 90, 5) - 32) / 1.8
+_LEAST_SHARE_BEYOND = 0.15
+"""Of the days, on either side of a threshold."""
+_FEWEST_PERIODS = 20
+_ORDINARY_ERRORS = 4
+"""A day further off than so many median deviations is cut back to that, as one with a burst is."""
+_CLEAR = 4
+"""Standard errors. Two would do for independent days, and one threshold."""
+
+
+class Drivers(NamedTuple):
+    """The weather of each period."""
+
+    temperature: Floats
+    rain: Floats
+    """The mm of the last few days, or of so many usual days in a longer period."""
+
+    @classmethod
+    def of(cls, weather: Weather, timeline: Timeline) -> "Drivers":
+        edges = periods.edges_of(timeline.times, timeline.interval).tz_localize(None)
+        starts = edges[:-1]
+        ends = edges[1:]
+        since = starts if timeline.is_yearly else ends - _RAIN_DAYS * DAY
+        rain = weather.means(RAIN, since, ends) * (_RAIN_DAYS * DAY / HOUR)
+        return cls(weather.means(TEMPERATURE, starts, ends), np.minimum(rain, _SOAKED))
+
+    def terms(self, threshold: float) -> Floats:
+        """Return a row for each of `TERMS`."""
+        above = self.temperature - threshold
+        return np.array([np.maximum(above, 0), np.maximum(-above, 0), self.rain])
+
+
+@dataclass(frozen=True)
+class Response:
+    table: pd.DataFrame
+    """By series: the `threshold` in °C, and the use an hour that each degree above it adds (`warm`), each
+    degree below it (`cold`) and each mm of recent `rain`. What is not clear is 0."""
+    is_fahrenheit: bool
+
+    @classmethod
+    def fit(cls, rates: pd.DataFrame, weather: Weather, timeline: Timeline) -> "Response":
+        """Take each series' mean use an hour, by day or by a longer period."""
+        drivers = Drivers.of(weather, timeline)
+        swings = _swings(rates.to_numpy(), timeline)
+        n_known = (~np.isnan(swings)).sum(axis=1)
+        usual = row_quantiles(np.sort(np.abs(swings), axis=1), 0 * n_known, n_known, 0.5)
+        swings = swings.clip(-_ORDINARY_ERRORS * usual[:, None], _ORDINARY_ERRORS * usual[:, None])
+        table = np.zeros((len(rates), 1 + len(TERMS)))
+        least = np.full(len(rates), np.inf)
+        for threshold in _thresholds(drivers.temperature, weather.is_fahrenheit):
+            slopes, errors = _regress(swings, _swings(drivers.terms(threshold), timeline))
+            is_better = errors < least
+            table[is_better, 0] = threshold
+            table[is_better, 1:] = slopes[is_better]
+            least[is_better] = errors[is_better]
+        table[~table[:, 1:3].any(axis=1), 0] = np.nan
+        return cls(pd.DataFrame(table, rates.index, ["threshold", *TERMS]), weather.is_fahrenheit)
+
+    def effects(self, weather: Weather, timeline: Timeline) -> Floats:
+        """Return what the weather added to each series in each period, over usual weather. Unknown weather is NaN."""
+        drivers = Drivers.of(weather, timeline)
+        effects = np.zeros((len(self.table), len(timeline.times)))
+        thresholds = self.table["threshold"].fillna(0).to_numpy()
+        slopes = self.table[list(TERMS)].to_numpy()
+        for threshold in np.unique(thresholds):
+            terms = drivers.terms(threshold)
+            is_known = ~np.isnan(terms)
+            terms -= divide(terms.sum(axis=1, where=is_known), is_known.sum(axis=1))[:, None]
+            for own, term in zip(slopes.T, terms, strict=True):
+                rows = (thresholds == threshold) & (own != 0)
+                effects[rows] += own[rows, None] * term
+        return effects
+
+    def describe(self, series: str, unit: FlowUnit) -> str:
+        """Say how one series goes with the weather, to follow "uses". It is empty if nothing is clear."""
+        own = self.table.loc[series]
+        degree = 1 / 1.8 if self.is_fahrenheit else 1
+        threshold = own["threshold"]
+        named = f"{threshold * 1.8 + 32:.0f} °F" if self.is_fahrenheit else f"{threshold:.0f} °C"
+        parts = {
+            f"each degree above {named}": own["warm"] * degree,
+            f"each degree below {named}": own["cold"] * degree,
+            f"each mm of rain in {_RAIN_DAYS} days, up to {_SOAKED}": own["rain"],
+        }
+        return ", and ".join(
+            f"{unit.words(abs(slope))} {'more' if slope > 0 else 'less'} for {cause}"
+            for cause, slope in parts.items()
+            if slope
+        )
+
+
+def _thresholds(temperature: Floats, is_fahrenheit: bool) -> Floats:
+    """Return the round temperatures that enough periods lie above, and enough below."""
+    known = temperature[~np.isnan(temperature)]
+    if not len(known):
+        return np.zeros(1)
+    low, middle, high = np.quantile(known, [_LEAST_SHARE_BEYOND, 0.5, 1 - _LEAST_SHARE_BEYOND])
+    every = _THRESHOLDS_IN_FAHRENHEIT if is_fahrenheit else _THRESHOLDS
+    inside = every[(low <= every) & (every <= high)]
+    return inside if len(inside) else every[[np.abs(every - middle).argmin()]]
+
+
+def _swings(values: Floats, timeline: Timeline) -> Floats:
+    """Return the values less their running mean, and then less their weekday's mean."""
+    width = values.shape[1]
+    length = max(timeline.columns_in(_RUNNING_SPAN), _FEWEST_RUNNING_PERIODS)
+    stops = np.minimum(np.arange(width) + length // 2 + 1, width)
+    firsts = np.maximum(np.arange(width) - length // 2, 0)
+    swings = values - RunningSums(values).means(firsts, stops)
+    kinds = np.unique(timeline.weekdays, return_inverse=True)[1]
+    return swings - divide(*slot_sums(swings, kinds))[:, kinds]
+
+
+def _regress(swings: Floats, terms: Floats) -> tuple[Floats, Floats]:
+    """Return each row's clear slopes on the terms, and the squared error that all the slopes leave."""
+    is_given = ~np.isnan(terms).all(axis=1)
+    terms = np.where(is_given[:, None], terms, 0)
+    is_known = ~np.isnan(swings) & ~np.isnan(terms).any(axis=0)
+    terms = np.nan_to_num(terms)
+    swings = np.where(is_known, swings, 0)
+    products = (terms[:, None] * terms).reshape(len(terms) ** 2, -1)
+    gram = (is_known.astype(float) @ products.T).reshape(-1, len(terms), len(terms))
+    # A term that never varies gets the slope 0, and no division by it.
+    inverse = np.linalg.inv(gram + 1e-9 * np.eye(len(terms)))
+    moments = swings @ terms.T
+    slopes = np.einsum("sij,sj->si", inverse, moments)
+    errors = np.maximum(np.square(swings).sum(axis=1) - (slopes * moments).sum(axis=1), 0)
+    counts = is_known.sum(axis=1)
+    variances = errors / np.maximum(counts - len(terms), 1)
+    deviations = np.sqrt(variances[:, None] * np.abs(np.diagonal(inverse, axis1=1, axis2=2)))
+    is_clear = (np.abs(slopes) > _CLEAR * deviations) & (counts >= _FEWEST_PERIODS)[:, None]
+    return np.where(is_clear, slopes, 0), errors
