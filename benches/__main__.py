@@ -12,6 +12,8 @@ from benches.harness import HEADER
 SUITES = [
     "patterns",
     "events",
+    "forecasts",
+    "expected",
     "kernels",
     "reading",
     "interfaces",

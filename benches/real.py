@@ -10,6 +10,7 @@ import pandas as pd
 import aquamotif as am
 
 ALICANTE = "swm_trialA.zip"
+DISTRICTS = "InflowData.xlsx"
 CAMBRIDGE = "cambridge_daily.csv.gz"
 
 
@@ -17,9 +18,19 @@ def are_at_hand():
     return "AQUAMOTIF_DATA" in os.environ
 
 
+def path(name):
+    return Path(os.environ["AQUAMOTIF_DATA"], name)
+
+
 @cache
 def read(name):
-    return am.read_meters(Path(os.environ["AQUAMOTIF_DATA"], name))
+    return am.read_meters(path(name))
+
+
+@cache
+def weather():
+    """That of the districts."""
+    return pd.read_excel(path("WeatherData.xlsx"), engine="calamine")
 
 
 @cache

@@ -22,10 +22,11 @@ if TYPE_CHECKING:
     from aquamotif.studies.analysis import Analysis, analyze
     from aquamotif.studies.balance import water_balance
     from aquamotif.studies.coclusters.study import coclusters
+    from aquamotif.studies.comparison.study import compare
     from aquamotif.studies.days.study import daily_patterns
     from aquamotif.studies.demand.making import demand_patterns
     from aquamotif.studies.events.study import shared_events
-    from aquamotif.studies.forecasts.study import forecast
+    from aquamotif.studies.forecast.study import forecast
     from aquamotif.studies.loading import load
     from aquamotif.studies.night import night_flows
     from aquamotif.studies.patterns.study import local_patterns
@@ -42,9 +43,10 @@ _HOMES = {
     "analyze": "studies.analysis",
     "annual_segments": "studies.segments.study",
     "coclusters": "studies.coclusters.study",
+    "compare": "studies.comparison.study",
     "daily_patterns": "studies.days.study",
     "demand_patterns": "studies.demand.making",
-    "forecast": "studies.forecasts.study",
+    "forecast": "studies.forecast.study",
     "load": "studies.loading",
     "local_patterns": "studies.patterns.study",
     "meter_alerts": "studies.alerts.study",
@@ -69,6 +71,7 @@ __all__ = [
     "bicluster",
     "cluster",
     "coclusters",
+    "compare",
     "daily_patterns",
     "datasets",
     "demand_patterns",

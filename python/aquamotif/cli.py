@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -101,6 +101,20 @@ def _parser() -> argparse.ArgumentParser:
     analyze = command(_analyze, "write a report on a meter export")
     demo = command(_demo, "write a report on a generated town")
     inspect = command(_inspect, "show how an export is read, and how good its data are")
+    forecast = command(_forecast, "write a forecast of each meter or zone, and a picture of it")
+    forecast.add_argument("--horizon", default="7D", metavar="SPAN", help="by default: 7D")
+    forecast.add_argument(
+        "--holidays",
+        type=lambda text: text.split(","),
+        metavar="DATE,DATE",
+        help="more days off, such as 2024-11-03",
+    )
+    forecast.add_argument(
+        "--total", action="store_true", help="forecast only the sum of the meters"
+    )
+    forecast.add_argument(
+        "-o", "--output", default="forecast", metavar="FOLDER", help="by default: forecast"
+    )
     assign = command(_assign, "label other meters or days by a saved study")
     assign.add_argument("model", metavar="MODEL", help="such as results/segments.json")
     assign.add_argument(
@@ -117,7 +131,13 @@ def _parser() -> argparse.ArgumentParser:
     analyze.add_argument(
         "--inflow", metavar="METER", help="the meter through which the others are supplied"
     )
-    for sub in analyze, assign:
+    for sub in analyze, forecast:
+        sub.add_argument(
+            "--weather", metavar="FILE", help="a table by time with temperature, rain or both"
+        )
+    for sub in analyze, demo, forecast:
+        sub.add_argument("--seed", type=int, default=0, help="by default: 0")
+    for sub in analyze, forecast, assign:
         sub.add_argument(
             "--stream",
             action=argparse.BooleanOptionalAction,
@@ -136,13 +156,12 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument(
             "--skip", type=_studies, default=(), metavar="A,B", help="leave these studies out"
         )
-        sub.add_argument("--seed", type=int, default=0, help="by default: 0")
         sub.add_argument(
             "-o", "--output", default="results", metavar="FOLDER", help="by default: results"
         )
     demo.add_argument("--country", **_READING["country"])
     demo.add_argument("--meters", type=int, default=728, metavar="N", help="by default: 728")
-    for sub in analyze, inspect, assign:
+    for sub in analyze, forecast, inspect, assign:
         sub.add_argument(
             "files", nargs="+", metavar="FILE", help="CSV, Excel or Parquet files, or a folder"
         )
@@ -213,34 +232,61 @@ def _check_results(
     )
 
 
+def _print_findings(sentences: Iterable[str]) -> None:
+    for line in sentences:
+        print(textwrap.fill(_printable(line), 100, initial_indent="- ", subsequent_indent="  "))
+
+
 def _report(readings: Any, arguments: argparse.Namespace, **options: Any) -> None:
     studies = _chosen_studies(arguments) if arguments.studies or arguments.skip else None
     analysis = am.analyze(
         readings, studies=studies, country=arguments.country, random_state=arguments.seed, **options
     )
     path = analysis.write(arguments.output)
-    for line in (
-        *analysis.findings(),
-        *(f"Not run, {name}: {why}." for name, why in analysis.skipped.items()),
-    ):
-        print(textwrap.fill(_printable(line), 100, initial_indent="- ", subsequent_indent="  "))
+    _print_findings(analysis.findings())
+    _print_findings(f"Not run, {name}: {why}." for name, why in analysis.skipped.items())
     print(f"Wrote {path}")
 
 
 def _analyze(arguments: argparse.Namespace) -> None:
     only = _conditions(arguments.only)
-    _check_results(
-        arguments, _inputs(*arguments.files, arguments.attributes), arguments.attributes is not None
-    )
+    inputs = _inputs(*arguments.files, arguments.attributes, arguments.weather)
+    _check_results(arguments, inputs, arguments.attributes is not None)
     with _readings(arguments) as readings:
         _report(
             readings,
             arguments,
             attributes=arguments.attributes,
+            weather=arguments.weather,
             only=only,
             inflow=arguments.inflow,
             n_jobs=arguments.n_jobs,
         )
+
+
+def _forecast(arguments: argparse.Namespace) -> None:
+    from aquamotif._base.results_folder import ResultsFolder
+    from aquamotif.report.writing import write_plainly
+    from aquamotif.studies.forecast import section
+    from aquamotif.studies.inflow import find_inflow
+
+    inputs = _inputs(*arguments.files, arguments.weather)
+    folder = ResultsFolder(arguments.output)
+    folder.check([section.FORECAST_FILE, section.BACKTEST_FILE, section.PICTURE_FILE], inputs)
+    names = "horizon", "weather", "country", "holidays", "n_jobs"
+    options = {name: getattr(arguments, name) for name in names}
+    with _readings(arguments) as readings:
+        series = [] if arguments.total else [readings]
+        if arguments.total or (readings.role == "customer" and len(readings) > 1):
+            # An inflow holds the water of the others, and must not be added to it.
+            inflow = find_inflow(readings)
+            summed = readings if inflow is None else readings.select(readings.meters.drop(inflow))
+            series.insert(0, summed.total())
+        studies = [am.forecast(own, random_state=arguments.seed, **options) for own in series]
+    joined = section.joined_section(*studies)
+    write_plainly(joined, section.PICTURE_FILE, folder, inputs)
+    _print_findings(joined.findings)
+    print(f"Wrote {folder.path / section.FORECAST_FILE}")
 
 
 def _demo(arguments: argparse.Namespace) -> None:

@@ -44,6 +44,10 @@ class RunningSums:
     def means(self, firsts: NDArray[Any], stops: NDArray[Any]) -> Floats:
         return divide(self._sums[:, stops] - self._sums[:, firsts], self.counts(firsts, stops))
 
+    def sums_of_rows(self, rows: NDArray[Any], firsts: NDArray[Any], stops: NDArray[Any]) -> Floats:
+        """Return one sum for each of `rows`, over a stretch of its own."""
+        return self._sums[rows, stops] - self._sums[rows, firsts]
+
     def mean_before(self, stops: NDArray[Any], length: int) -> Floats:
         """Take so many columns before each stop. Many of the stops may be the same."""
         lowest = stops.min()
@@ -81,3 +85,12 @@ def runs(flags: Flags) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.i
     flat = padded.ravel()
     rows, columns = np.divmod(np.flatnonzero(flat[1:] != flat[:-1]), padded.shape[1])
     return rows[::2], columns[::2], columns[1::2]
+
+
+def cells_of_runs(
+    firsts: NDArray[Any], stops: NDArray[Any]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the number of the run and the column of each cell of some runs."""
+    lengths = stops - firsts
+    numbers = np.repeat(np.arange(len(lengths)), lengths)
+    return numbers, np.arange(len(numbers)) + (stops - np.cumsum(lengths))[numbers]

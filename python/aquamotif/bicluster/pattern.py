@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from aquamotif import _core
 from aquamotif.bicluster.search import Search
-from aquamotif.bicluster.sentences import sentence
+from aquamotif.bicluster.sentences import Told, sentence
 from aquamotif.data import periods
 
 
@@ -157,7 +157,7 @@ class Pattern:
 
     def describe(self) -> str:
         """Say it in a sentence, such as "24 meters dropped from high to none, 3 to 11 August 2017"."""
-        return sentence(self)
+        return sentence(Told(**{name: getattr(self, name) for name in Told._fields}))
 
     def __eq__(self, other: Any) -> bool:
         return isinstance(other, Pattern) and self._identity() == other._identity()

@@ -5,17 +5,29 @@ hold them: at an edge, all of them may spend their error on the same column.
 """
 
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from aquamotif.bicluster.search import Search
 from aquamotif.data import periods, wording
 
-if TYPE_CHECKING:
-    from aquamotif.bicluster.pattern import Pattern
-
 _MOST_STAGES_TOLD = 4
+
+
+class Told(NamedTuple):
+    """The attributes of a `Pattern` that its sentence is made from."""
+
+    search: Search
+    rows: NDArray[np.int64]
+    start: int
+    starts: NDArray[np.int64]
+    symbols: NDArray[np.int8]
+    cells: NDArray[np.int8]
+    shifts: NDArray[np.int64]
+    errors: NDArray[np.int64]
+    cycle: str | None
 
 
 class Stage(NamedTuple):
@@ -26,7 +38,7 @@ class Stage(NamedTuple):
     stop: int
 
 
-def sentence(pattern: "Pattern") -> str:
+def sentence(pattern: Told) -> str:
     """Say who did what, and when."""
     cells = pattern.cells
     levels = cells - pattern.shifts[:, None]
@@ -38,9 +50,9 @@ def sentence(pattern: "Pattern") -> str:
             del stages[side], holds[side]
     did_it = np.all(holds, axis=0)
 
-    who = wording.plural(pattern.n_rows, "row" if pattern.search.meters is None else "meter")
+    who = wording.plural(len(pattern.rows), "row" if pattern.search.meters is None else "meter")
     if not did_it.any():
-        return f"{who} went nearly alike, {_when(pattern, [Stage(0, 0, pattern.n_columns)])}"
+        return f"{who} went nearly alike, {_when(pattern, [Stage(0, 0, len(pattern.symbols))])}"
     if not did_it.all():
         who = f"{did_it.sum():,} of {who}"
     is_shifted = bool(pattern.shifts[did_it].any())
@@ -84,7 +96,7 @@ def _hold(
     return 2 * is_at_level.sum(axis=1) > stage.stop - stage.first
 
 
-def _when(pattern: "Pattern", stages: list[Stage]) -> str:
+def _when(pattern: Told, stages: list[Stage]) -> str:
     """Give the dates of the one excursion or change, or else those of all stages."""
     edges, interval = pattern.search.edges, pattern.search.interval
     first = pattern.start + stages[0].first
@@ -103,7 +115,7 @@ def _when(pattern: "Pattern", stages: list[Stage]) -> str:
     return lead + wording.dates(edges[first], edges[stop], interval)
 
 
-def _course(pattern: "Pattern", stages: list[Stage], did_it: NDArray[np.bool_]) -> str:
+def _course(pattern: Told, stages: list[Stage], did_it: NDArray[np.bool_]) -> str:
     names = pattern.search.levels
     course = [stage.level for stage in stages]
     if len(course) == 1:
@@ -119,7 +131,7 @@ def _course(pattern: "Pattern", stages: list[Stage], did_it: NDArray[np.bool_]) 
     return text + "".join(f", then to {names[level]}" for level in course[2:])
 
 
-def _stay(pattern: "Pattern", stage: Stage, did_it: NDArray[np.bool_]) -> str:
+def _stay(pattern: Told, stage: Stage, did_it: NDArray[np.bool_]) -> str:
     """Tell of one level, and of the way to it if all came the same way."""
     names = pattern.search.levels
     name = names[stage.level]
@@ -133,7 +145,7 @@ def _stay(pattern: "Pattern", stage: Stage, did_it: NDArray[np.bool_]) -> str:
     return "stayed at their lowest" if name in ("none", "lowest") else f"stayed {name}"
 
 
-def _relative_course(pattern: "Pattern", stages: list[Stage]) -> str:
+def _relative_course(pattern: Told, stages: list[Stage]) -> str:
     course = [stage.level for stage in stages]
     steps = [after - before for before, after in pairwise(course)]
     if not steps:

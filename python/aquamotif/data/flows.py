@@ -22,7 +22,9 @@ class FlowUnit(NamedTuple):
         flow = _source_flow(readings)
         factor = flow and readings.unit and units.ratio(Unit(readings.unit, 3600), flow)
         if flow and factor:
-            return cls(str(flow).replace("m3", "m³").replace("ft3", "ft³").replace("Wh/h", "W"), factor)
+            return cls(
+                str(flow).replace("m3", "m³").replace("ft3", "ft³").replace("Wh/h", "W"), factor
+            )
         name = wording.unit_name(readings.unit)
         if otherwise == "day" or periods.seconds(readings.interval) >= 86_400:
             return cls(f"{name} a day", 24)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aquamotif._base.gappy import Flags, Floats, row_quantiles, slot_sums
+from aquamotif.data.periods import WEEK
 from aquamotif.data.readings import Readings
 from aquamotif.expected.timeline import Ints, Timeline, like_averages, next_like
 
@@ -16,8 +17,6 @@ _RECENT_PERIODS = 3
 """How far so many weeks or months lay from their like ones shows how the level has moved since."""
 _LEAST_WATER_IN_MEDIANS = 0.93
 """A home's usual hour is far below its mean one, so medians would lose much of its water."""
-_N_STRETCHES = 7
-"""A burst or a rise leaves the medians behind too, but in few of so many stretches."""
 _HIGHEST_ORDINARY = 0.995
 """The quantile above which a spike is cut off, so that a burst does not come back each week."""
 _LEAST_MEASURED = 0.25
@@ -65,7 +64,9 @@ class Base:
         count = _LIKE_YEARS if timeline.is_yearly else LIKE_DAYS
         self.like = like_averages(values, timeline.keys, count)
         """For each column, what the like ones before it give."""
-        self.is_spiky = _are_spiky(values, self.like) & (not timeline.is_yearly)
+        self.is_spiky = _are_spiky(values, self.like, timeline.columns_in(WEEK)) & (
+            not timeline.is_yearly
+        )
         """For each series, whether its base is a mean."""
         if self.is_spiky.any():
             spikes = _without_bursts(values[self.is_spiky])
@@ -91,12 +92,12 @@ class Base:
         return base
 
 
-def _are_spiky(values: Floats, medians: Floats) -> Flags:
-    """Return the rows whose medians hold too little of their water in most stretches of time."""
+def _are_spiky(values: Floats, medians: Floats, week: int) -> Flags:
+    """Return the rows whose medians hold too little of their water in most weeks, as a burst does in few."""
     is_known = ~np.isnan(values + medians)
-    stretches = np.arange(values.shape[1]) * _N_STRETCHES // max(values.shape[1], _N_STRETCHES)
-    used = slot_sums(np.where(is_known, values, 0), stretches)[0]
-    held = slot_sums(np.where(is_known, medians, 0), stretches)[0]
+    weeks = np.arange(values.shape[1]) // week
+    used = slot_sums(np.where(is_known, values, 0), weeks)[0]
+    held = slot_sums(np.where(is_known, medians, 0), weeks)[0]
     is_short = held < _LEAST_WATER_IN_MEDIANS * used
     return 2 * is_short.sum(axis=1) > (used > 0).sum(axis=1)
 

@@ -1,11 +1,11 @@
-"""What is known at a forecast's origin, as multiples of each series' recent mean."""
+"""What is known at a forecast's origin, on a scale that all series share."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aquamotif._base.gappy import Floats, RunningSums
+from aquamotif._base.gappy import Floats, RunningSums, divide
 from aquamotif.data.periods import DAY, HOUR, WEEK
 from aquamotif.expected.base import Base, Pairs
 from aquamotif.expected.timeline import like_averages, next_like
@@ -13,9 +13,13 @@ from aquamotif.expected.weather_features import WeatherFeatures
 
 Singles = NDArray[np.float32]
 
-_SCALE_SPAN = 4 * WEEK
+_LEVEL_SPAN = 4 * WEEK
 _SEASON = 13 * WEEK
 _YEAR = 52 * WEEK
+_NOISE_SPAN = 26 * WEEK
+_USUAL_MISS = 0.05
+"""Each series is scaled so that its base misses by this, and calm and noisy ones can share a model."""
+_LEAST_NOISINESS = 0.1
 _NIGHT_HOURS = (1, 2, 3, 4)
 _FADING = 2 * DAY
 """In about this time, the latest residuals lose most of what they tell."""
@@ -56,12 +60,15 @@ class Features:
         is_night = np.isin(timeline.times.hour, _NIGHT_HOURS)
         self._use = RunningSums(values)
         self._residuals = RunningSums(residuals)
+        self._misses = RunningSums(np.abs(residuals))
         self._nights = RunningSums(np.where(is_night, residuals, np.nan))
         self._by_weekday = {
             "last week": like_averages(values, timeline.keys, 1),
             "two weeks": like_averages(values, timeline.keys, 2),
             "mean of four weeks": like_averages(values, timeline.keys, 4, is_median=False),
+            "mean of eight weeks": like_averages(values, timeline.keys, 8, is_median=False),
             "nine weeks": like_averages(values, timeline.keys, 9),
+            "sixteen weeks": like_averages(values, timeline.keys, 16),
         }
         self._by_day_type = {
             f"{count} like days": like_averages(values, timeline.day_type_keys, count)
@@ -69,20 +76,23 @@ class Features:
         }
         self._by_time_of_day = {
             f"this time on {count} days": like_averages(residuals, timeline.slots, count)
-            for count in (1, 3, 7)
+            for count in (1, 3, 7, 16)
         }
 
     def at(self, pairs: Pairs) -> Examples:
         timeline = self._timeline
         base = self._base.at(pairs)
-        scale = self._use.mean_before(pairs.origins, timeline.columns_in(_SCALE_SPAN))
-        scale[scale <= 0] = np.nan
+        level = self._use.mean_before(pairs.origins, timeline.columns_in(_LEVEL_SPAN))
+        level[level <= 0] = np.nan
+        scale = level * self._noisiness(pairs)
         amounts = self._other_averages(pairs, base) | self._latest_residuals(pairs)
-        amounts["season"] = self._use.mean_before(pairs.origins, timeline.columns_in(_SEASON)) - scale
+        amounts["season"] = (
+            self._use.mean_before(pairs.origins, timeline.columns_in(_SEASON)) - level
+        )
         if self._with_last_year:
             amounts["last year"] = self._change_last_year(pairs)
         plain = {name: (amount / scale).astype(np.float32) for name, amount in amounts.items()}
-        shape = (base / scale - 1).astype(np.float32)
+        shape = (base / level - 1).astype(np.float32)
         is_holiday = _FLAG * timeline.is_holiday[pairs.targets]
         columns = [*plain.values(), _FLAG * shape, is_holiday]
         products = [*self._products(plain, shape, pairs), is_holiday * shape]
@@ -98,11 +108,21 @@ class Features:
             feature.clip(-_LARGEST, _LARGEST, out=feature)
         return Examples(features, len(columns), base, scale, self._base.values[:, pairs.targets])
 
+    def _noisiness(self, pairs: Pairs) -> Floats:
+        """Return how far the base has missed each series, as a multiple of a usual district's share."""
+        length = self._timeline.columns_in(_NOISE_SPAN)
+        misses = self._misses.mean_before(pairs.origins, length)
+        shares = divide(misses, self._use.mean_before(pairs.origins, length))
+        return np.maximum(np.nan_to_num(shares / _USUAL_MISS, nan=1), _LEAST_NOISINESS)
+
     def _other_averages(self, pairs: Pairs, base: Floats) -> dict[str, Floats]:
         """Return how far other ways to average like intervals lie from the base."""
         timeline = self._timeline
-        averages = {}
-        for keys, tables in (timeline.keys, self._by_weekday), (timeline.day_type_keys, self._by_day_type):
+        averages: dict[str, Floats] = {}
+        for keys, tables in (
+            (timeline.keys, self._by_weekday),
+            (timeline.day_type_keys, self._by_day_type),
+        ):
             columns = next_like(keys, *pairs)
             averages |= {name: table[:, columns] for name, table in tables.items()}
         last = len(timeline.times) - 1
@@ -132,7 +152,7 @@ class Features:
     def _change_last_year(self, pairs: Pairs) -> Floats:
         """Return how use moved a year earlier, from the weeks before the origin to those around the target."""
         year = self._timeline.columns_in(_YEAR)
-        month = self._timeline.columns_in(_SCALE_SPAN)
+        month = self._timeline.columns_in(_LEVEL_SPAN)
         stops = (pairs.targets - year + month // 2).clip(0, pairs.origins)
         then = self._use.mean_before(np.maximum(pairs.origins - year, 0), month)
         return self._use.mean_before(stops, month) - then
@@ -145,10 +165,8 @@ class Features:
         of_days = ("1 like days", "3 like days", "this time on 1 days", "this time on 7 days")
         of_level = ("3 hours", "day", "week")
         products = [plain[name] * shape for name in of_level]
-        for name in "last week", "hour", *of_days, *of_level:
-            products.append(plain[name].clip(-_ORDINARY, _ORDINARY))
-        for name in "8 like days", "day", "week", *of_days:
-            products.append(plain[name] * is_off)
-        for name in "this time on 1 days", *of_level:
-            products.append(plain[name] * fading)
+        clipped = ("last week", "hour", *of_days, *of_level)
+        products += [plain[name].clip(-_ORDINARY, _ORDINARY) for name in clipped]
+        products += [plain[name] * is_off for name in ("8 like days", "day", "week", *of_days)]
+        products += [plain[name] * fading for name in ("this time on 1 days", *of_level)]
         return products

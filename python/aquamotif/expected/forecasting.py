@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from aquamotif._base.gappy import Flags, Floats, divide, row_quantiles, slot_sums
 from aquamotif.data import periods
@@ -15,8 +14,9 @@ from aquamotif.expected.features import Features
 from aquamotif.expected.timeline import Ints, Timeline, like_averages, next_like
 from aquamotif.expected.weather_features import WeatherFeatures
 
-BAND_SHARE = 0.8
-TRIED_SPAN = 8 * WEEK
+_SHARE_IN_BAND = 0.815
+"""Of the backtest's misses. A new week is a little less like those weeks, so the band then holds 80%."""
+_TRIED_SPAN = 8 * WEEK
 """The backtest is long enough to hold several kinds of week, and short enough to be of this season."""
 _FEWEST_TRIED_PERIODS = 12
 _PARTS_IN_THE_PAST = 3
@@ -25,6 +25,8 @@ _FEWEST_LEARNED_DAYS = 21
 _NEAR_HORIZON = 2 * WEEK
 """Beyond this, the season moves enough for last year to be of help."""
 _ENDS_OF_LEADS = (4 * HOUR, DAY, 3 * DAY, *(WEEK * 2**doubling + HOUR for doubling in range(9)))
+_LEAST_TRIED = 0.15
+"""Of the backtest's pairs. Fewer are less than a week of readings."""
 _FEWEST_ERRORS = 30
 """An hour's or a lead's own errors count as much as those of all, once it has so many."""
 
@@ -53,7 +55,7 @@ class Outlook:
 def n_tried_columns(timeline: Timeline, n_past: int) -> int:
     """Return how many of the last columns the backtest takes."""
     n_ahead = len(timeline.times) - n_past
-    wanted = max(timeline.columns_in(TRIED_SPAN), _FEWEST_TRIED_PERIODS, 2 * n_ahead)
+    wanted = max(timeline.columns_in(_TRIED_SPAN), _FEWEST_TRIED_PERIODS, 2 * n_ahead)
     return max(min(wanted, n_past // _PARTS_IN_THE_PAST), n_ahead)
 
 
@@ -86,9 +88,16 @@ def look_ahead(
     errors = _mean_errors(guesses, truth)
     is_learned = errors["model"] < errors["base"]
     misses = np.abs(np.where(is_learned[:, None], guesses["model"], guesses["base"]) - truth)
+    margins = _margins(misses, timeline, tried, ahead)
+    # A series that was silent in the backtest takes its band from earlier weeks.
+    is_untried = (~np.isnan(misses)).mean(axis=1) < _LEAST_TRIED
+    if is_untried.any():
+        earlier = _past_pairs(timeline, first, n_past, effort.n_tried, rng)
+        misses = np.abs(base.at(earlier) - values[:, earlier.targets])[is_untried]
+        margins[is_untried] = _margins(misses, timeline, earlier, ahead)
     return Outlook(
         expected=np.where(is_learned[:, None], learned, expected),
-        margins=_margins(misses, timeline, tried, ahead),
+        margins=margins,
         errors=errors,
         mean_use=_means(truth),
         is_learned=is_learned,
@@ -162,7 +171,7 @@ def _mean_errors(guesses: dict[str, Floats], truth: Floats) -> dict[str, Floats]
 
 
 def _margins(misses: Floats, timeline: Timeline, tried: Pairs, ahead: Pairs) -> Floats:
-    """Return what holds `BAND_SHARE` of the backtest's misses, by the hour of the day and the lead."""
+    """Return what holds most of the backtest's misses, by the hour of the day and the lead."""
     step = periods.seconds(timeline.interval)
     ends = [end.total_seconds() / step for end in _ENDS_OF_LEADS]
     hours = timeline.times.hour.to_numpy()
@@ -178,7 +187,7 @@ def _margins(misses: Floats, timeline: Timeline, tried: Pairs, ahead: Pairs) -> 
         sizes_ahead *= factors[:, of_ahead]
     ratios = np.sort(divide(misses, sizes), axis=1)
     counts = (~np.isnan(ratios)).sum(axis=1)
-    reach = row_quantiles(ratios, 0 * counts, counts, BAND_SHARE)
+    reach = row_quantiles(ratios, 0 * counts, counts, _SHARE_IN_BAND)
     return np.where(usual == 0, 0, sizes_ahead * reach[:, None])
 
 

@@ -24,7 +24,7 @@ _ENDS_OF_BANDS = (4 * HOUR, DAY, WEEK + HOUR, 4 * WEEK)
 """The last hour's residual tells much of the next few, and little of next week."""
 _PENALTY = 0.3
 _SMALL_ERROR = 0.02
-"""Of the series' mean. Larger errors count by their size and not by its square, as in Huber's loss."""
+"""Larger errors count by their size and not by its square, as in Huber's loss."""
 _ROUNDS = 2
 _MOST_SHARED_EXAMPLES = 20_000
 _FEWEST_FOR_TREES = 40_000

@@ -4,6 +4,7 @@ Use and weather are each taken less their running mean and their weekday's, so t
 holiday or a restriction does not pass for the season's weather.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,15 +24,17 @@ _FEWEST_RUNNING_PERIODS = 13
 _RAIN_DAYS = 3
 _SOAKED = 15
 """Rain spares watering for a few days, and more mm than these spare no more."""
-_THRESHOLDS = np.arange(0, 32, 2)
+_THRESHOLDS = np.arange(0.0, 32, 2)
 _THRESHOLDS_IN_FAHRENHEIT = (np.arange(35, 90, 5) - 32) / 1.8
 _LEAST_SHARE_BEYOND = 0.15
 """Of the days, on either side of a threshold."""
 _FEWEST_PERIODS = 20
 _ORDINARY_ERRORS = 4
 """A day further off than so many median deviations is cut back to that, as one with a burst is."""
-_CLEAR = 4
-"""Standard errors. Two would do for independent days, and one threshold."""
+_ROUNDS = 4
+_CLEAR = 3.3
+"""Standard errors. Two would do for one term and one threshold."""
+_MOST_PERSISTENCE = 0.8
 
 
 class Drivers(NamedTuple):
@@ -64,17 +67,22 @@ class Response:
     is_fahrenheit: bool
 
     @classmethod
-    def fit(cls, rates: pd.DataFrame, weather: Weather, timeline: Timeline) -> "Response":
-        """Take each series' mean use an hour, by day or by a longer period."""
+    def fit(
+        cls, rates: pd.DataFrame, weather: Weather, timeline: Timeline, breaks: Sequence[int] = ()
+    ) -> "Response":
+        """Take each series' mean use an hour, by day or by a longer period.
+
+        No running mean crosses the `breaks`, which are columns at which use may have changed.
+        """
         drivers = Drivers.of(weather, timeline)
-        swings = _swings(rates.to_numpy(), timeline)
-        n_known = (~np.isnan(swings)).sum(axis=1)
-        usual = row_quantiles(np.sort(np.abs(swings), axis=1), 0 * n_known, n_known, 0.5)
-        swings = swings.clip(-_ORDINARY_ERRORS * usual[:, None], _ORDINARY_ERRORS * usual[:, None])
+        swings = _swings(rates.to_numpy(), timeline, breaks)
+        thresholds = _thresholds(drivers.temperature, weather.is_fahrenheit)
+        terms = [_swings(drivers.terms(threshold), timeline, breaks) for threshold in thresholds]
+        swings = _without_incidents(swings, terms[len(terms) // 2])
         table = np.zeros((len(rates), 1 + len(TERMS)))
         least = np.full(len(rates), np.inf)
-        for threshold in _thresholds(drivers.temperature, weather.is_fahrenheit):
-            slopes, errors = _regress(swings, _swings(drivers.terms(threshold), timeline))
+        for threshold, own in zip(thresholds, terms, strict=True):
+            slopes, errors = _regress(swings, own)
             is_better = errors < least
             table[is_better, 0] = threshold
             table[is_better, 1:] = slopes[is_better]
@@ -126,21 +134,35 @@ def _thresholds(temperature: Floats, is_fahrenheit: bool) -> Floats:
     return inside if len(inside) else every[[np.abs(every - middle).argmin()]]
 
 
-def _swings(values: Floats, timeline: Timeline) -> Floats:
+def _swings(values: Floats, timeline: Timeline, breaks: Sequence[int]) -> Floats:
     """Return the values less their running mean, and then less their weekday's mean."""
     width = values.shape[1]
     length = max(timeline.columns_in(_RUNNING_SPAN), _FEWEST_RUNNING_PERIODS)
-    stops = np.minimum(np.arange(width) + length // 2 + 1, width)
-    firsts = np.maximum(np.arange(width) - length // 2, 0)
+    columns = np.arange(width)
+    edges = np.array([0, *breaks, width])
+    pieces = edges.searchsorted(columns, "right")
+    firsts = np.maximum(columns - length // 2, edges[pieces - 1])
+    stops = np.minimum(columns + length // 2 + 1, edges[pieces])
     swings = values - RunningSums(values).means(firsts, stops)
     kinds = np.unique(timeline.weekdays, return_inverse=True)[1]
     return swings - divide(*slot_sums(swings, kinds))[:, kinds]
 
 
+def _without_incidents(swings: Floats, terms: Floats) -> Floats:
+    """Cut back each swing to near what the terms explain, so that a burst does not pass for a hot spell."""
+    n_known = (~np.isnan(swings)).sum(axis=1)
+    explained = np.zeros_like(swings)
+    for _ in range(_ROUNDS):
+        errors = swings - explained
+        usual = row_quantiles(np.sort(np.abs(errors), axis=1), 0 * n_known, n_known, 0.5)[:, None]
+        calm = explained + errors.clip(-_ORDINARY_ERRORS * usual, _ORDINARY_ERRORS * usual)
+        explained = _regress(calm, terms)[0] @ np.nan_to_num(terms)
+    return calm
+
+
 def _regress(swings: Floats, terms: Floats) -> tuple[Floats, Floats]:
     """Return each row's clear slopes on the terms, and the squared error that all the slopes leave."""
-    is_given = ~np.isnan(terms).all(axis=1)
-    terms = np.where(is_given[:, None], terms, 0)
+    terms = np.where(np.isnan(terms).all(axis=1, keepdims=True), 0, terms)
     is_known = ~np.isnan(swings) & ~np.isnan(terms).any(axis=0)
     terms = np.nan_to_num(terms)
     swings = np.where(is_known, swings, 0)
@@ -150,9 +172,19 @@ def _regress(swings: Floats, terms: Floats) -> tuple[Floats, Floats]:
     inverse = np.linalg.inv(gram + 1e-9 * np.eye(len(terms)))
     moments = swings @ terms.T
     slopes = np.einsum("sij,sj->si", inverse, moments)
-    errors = np.maximum(np.square(swings).sum(axis=1) - (slopes * moments).sum(axis=1), 0)
+    residuals = (swings - slopes @ terms) * is_known
+    errors = np.square(residuals).sum(axis=1)
     counts = is_known.sum(axis=1)
-    variances = errors / np.maximum(counts - len(terms), 1)
-    deviations = np.sqrt(variances[:, None] * np.abs(np.diagonal(inverse, axis1=1, axis2=2)))
+    variances = (errors / np.maximum(counts - len(terms), 1))[:, None]
+    # Spells of weather and of use last for days, so there are fewer cases than days.
+    persistence = np.outer(_persistence(residuals), _persistence(terms)).clip(0, _MOST_PERSISTENCE)
+    variances = variances * (1 + persistence) / (1 - persistence)
+    deviations = np.sqrt(variances * np.abs(np.diagonal(inverse, axis1=1, axis2=2)))
     is_clear = (np.abs(slopes) > _CLEAR * deviations) & (counts >= _FEWEST_PERIODS)[:, None]
     return np.where(is_clear, slopes, 0), errors
+
+
+def _persistence(rows: Floats) -> Floats:
+    """Return the correlation of each row with itself one column later."""
+    products = np.einsum("sc,sc->s", rows[:, 1:], rows[:, :-1])
+    return np.nan_to_num(divide(products, np.einsum("sc,sc->s", rows, rows)))

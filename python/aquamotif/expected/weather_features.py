@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from aquamotif._base.gappy import Floats, RunningSums
 from aquamotif.data import periods
@@ -45,15 +46,20 @@ class WeatherFeatures:
             return np.sqrt(np.minimum(fallen, _SOAKED)) / _ROOT_MM
 
         of_day = weather.means(TEMPERATURE, days, days + DAY)
-        lasting = [np.maximum(of_day - _WARM, 0) / _DEGREES, wetness(DAY), wetness(4 * DAY), of_day / _DEGREES]
+        lasting = [
+            np.maximum(of_day - _WARM, 0) / _DEGREES,
+            wetness(DAY),
+            wetness(4 * DAY),
+            of_day / _DEGREES,
+        ]
         passing = [wetness(3 * HOUR), weather.means(TEMPERATURE, starts, ends) / _DEGREES]
         self._series = np.array(lasting + passing)
         self._like = like_averages(self._series, timeline.keys, LIKE_DAYS, is_median=False)
         self._recent = RunningSums((self._series - self._like)[: len(lasting)])
-        self.n_ahead = int(np.count_nonzero(~np.isnan(passing).all(axis=0)[n_past:]))
+        self.n_ahead = int(np.count_nonzero(~np.isnan(passing)[:, n_past:].all(axis=0)))
         """The columns of the forecast that have weather."""
 
-    def at(self, pairs: Pairs, shape: Floats) -> tuple[list[Floats], list[Floats]]:
+    def at(self, pairs: Pairs, shape: NDArray[np.float32]) -> tuple[list[Floats], list[Floats]]:
         """Return the plain features, and their products with each other and with the series' `shape`."""
         timeline = self._timeline
         own = np.where(pairs.leads < self.n_ahead, self._series[:, pairs.targets], np.nan)

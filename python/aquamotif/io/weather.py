@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from aquamotif._base.errors import InputError
-from aquamotif._base.gappy import Flags, Floats
+from aquamotif._base.gappy import Flags, Floats, cells_of_runs
 from aquamotif.data import periods
 from aquamotif.data.readings import MeterData
 from aquamotif.data.weather import RAIN, TEMPERATURE, Weather
@@ -24,7 +24,7 @@ from aquamotif.io.parse.scan import SECOND_BITS, Codebook, Piece, scan
 from aquamotif.io.place.clock import SET_ASIDE, read_clock
 from aquamotif.io.place.plan import stated_order
 from aquamotif.io.read import Pass, scan_until_settled
-from aquamotif.io.spec import Role, TableSpec
+from aquamotif.io.spec import Form, Role, TableSpec
 
 _TEMPERATURE = re.compile(
     r"\b(?:\w*temperat\w*|temp|teplota|lampotila|sicaklik|температура|t ?(?:avg|mean|med|moy|max|min|2 m)|t[gnxm]k?)\b"
@@ -87,7 +87,7 @@ def read_weather(source: Any, readings: MeterData) -> Weather | None:
         weather = _by_hour(_read_table(source, readings.times.tz))
     except InputError as error:
         # The reader's options are for the readings, so its advice to pass one is left out.
-        problem = re.split(r";|\. ", error.parts[0])[0] if error.options else str(error)
+        problem = re.split(r";|\. ", str(error.parts[0]))[0] if error.options else str(error)
         raise InputError(f"the weather cannot be read: {problem}") from None
     first, last = weather.hours.index[[0, -1]]
     edges = readings.edges.tz_localize(None)
@@ -106,7 +106,9 @@ def _read_table(source: Any, zone: datetime.tzinfo | None) -> pd.DataFrame:
     def collect(description: Description) -> Pass:
         collector.parts.clear()
         book = Codebook()
-        pieces = [Piece(table, spec) for table, spec, _ in description.tables]
+        pieces = [
+            Piece(table, replace(spec, own_meter=None)) for table, spec, _ in description.tables
+        ]
         seen = scan(pieces, book, collector, n_jobs=1)
         stamps = collector.records().stamps
         return Pass(seen, book, np.bincount(stamps, minlength=len(book.stamps.stamps()[0])))
@@ -115,7 +117,9 @@ def _read_table(source: Any, zone: datetime.tzinfo | None) -> pd.DataFrame:
     _, scanned = scan_until_settled(describe_source(source, options, _describe), collect)
     dayfirst = stated_order(options, scanned.specs)
     keys, until = scanned.book.stamps.stamps()
-    clock = read_clock(keys, until, scanned.counts, zone or scanned.zone, dayfirst, scanned.name, [])
+    clock = read_clock(
+        keys, until, scanned.counts, zone or scanned.zone, dayfirst, scanned.name, []
+    )
     records = collector.records()
     seconds = clock.times[records.stamps]
     is_dated = seconds != SET_ASIDE
@@ -141,7 +145,7 @@ def _describe(sample: Sample, separator: str | None) -> TableSpec:
             columns.append(replace(column, role=Role.UNUSED))
         else:
             columns.append(column)
-    return replace(spec, columns=tuple(columns), own_meter=None, title_unit=None)
+    return replace(spec, form=Form.WIDE, columns=tuple(columns), title_unit=None)
 
 
 def _choose(sample: Sample) -> list[Column]:
@@ -170,11 +174,11 @@ def _by_hour(table: pd.DataFrame) -> Weather:
     words = {header: plain_words(header) for header in table}
     rains = [header for header in table if _RAIN.search(words[header])]
     temperatures = table.drop(columns=rains)
-    rain = pd.Series(np.nan, table.index)
-    for header in rains:
-        rain = table[header] * (_MM_IN_AN_INCH if _INCHES.search(words[header]) else 1)
-
-    degrees = temperatures.where(temperatures > _COLDEST).mean(axis=1, skipna=False)
+    sizes = [_MM_IN_AN_INCH if _INCHES.search(words[header]) else 1 for header in rains]
+    rain = (table[rains] * sizes).mean(axis=1)
+    # A day's lowest alone is no mean.
+    are_extremes = any(_LOWEST.search(words[header]) for header in temperatures)
+    degrees = temperatures.where(temperatures > _COLDEST).mean(axis=1, skipna=not are_extremes)
     is_kelvin = degrees.median() > _KELVIN + _COLDEST
     is_named = any(_FAHRENHEIT.search(words[header]) for header in temperatures)
     is_fahrenheit = not is_kelvin and bool(is_named or degrees.quantile(0.9) > _HOTTEST_WEEKS)
@@ -188,6 +192,8 @@ def _by_hour(table: pd.DataFrame) -> Weather:
             RAIN: rain.where(rain.between(0, _MOST_RAIN)),
         }
     )
+    if rows.isna().all(axis=None):
+        raise InputError("it has no temperature or rain that could be real")
     return Weather(hours=_spread(rows), is_fahrenheit=is_fahrenheit)
 
 
@@ -205,7 +211,7 @@ def _spread(rows: pd.DataFrame) -> pd.DataFrame:
         steps = np.diff(periods.to_seconds(rows.index)) // 3600
     lengths = np.append(np.where(steps <= _SAME_STEP * usual, steps, usual), usual)
     rows[RAIN] /= lengths
-    into = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    _, into = cells_of_runs(0 * lengths, lengths)
     times = rows.index.repeat(lengths) + pd.to_timedelta(into, "h")
     hours = pd.DataFrame(rows.to_numpy().repeat(lengths, axis=0), times, rows.columns)
     return hours.asfreq("h")

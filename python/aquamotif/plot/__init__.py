@@ -3,6 +3,7 @@
 from aquamotif.plot.days import calendar, day_curves, seasonal_curves
 from aquamotif.plot.decisions import alert, demand, night_flow, water_balance
 from aquamotif.plot.events import event
+from aquamotif.plot.forecasts import forecast
 from aquamotif.plot.groups import cocluster_spread, coclusters, dendrogram, members, scores, som
 from aquamotif.plot.patterns import coverage, p_values, pattern, symbols
 from aquamotif.plot.readings import availability
@@ -18,6 +19,7 @@ __all__ = [
     "demand",
     "dendrogram",
     "event",
+    "forecast",
     "members",
     "night_flow",
     "p_values",

@@ -1,6 +1,6 @@
 """From readings to what the estimators take: filled, scaled, averaged, and turned into symbols."""
 
-from aquamotif.preprocessing.gaps import fill_gaps
+from aquamotif.preprocessing.filling import fill_gaps
 from aquamotif.preprocessing.profiles import annual_profiles, weekly_profiles
 from aquamotif.preprocessing.scaling import MeterScaler, Smoother
 from aquamotif.preprocessing.summaries import (

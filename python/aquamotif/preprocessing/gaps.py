@@ -1,43 +1,43 @@
-"""Short gaps are interpolated. Longer ones stay missing."""
+"""Finding gaps, and interpolating the short ones."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aquamotif._base.errors import InputError
-from aquamotif._base.gappy import runs
+from aquamotif._base.gappy import Floats, cells_of_runs, runs
 from aquamotif.data import periods
 from aquamotif.data.readings import Readings
 
 MAX_GAP = "3h"
+"""Over a longer time, a straight line is no likeness of use."""
+ANY_GAP = "any"
 
 
-def fill_gaps(readings: Readings, max_gap: object = MAX_GAP) -> Readings:
-    """Interpolate each gap of up to `max_gap` between its neighbours, and mark it estimated.
-
-    A register's gaps never come here: their volume is known, and the reader has spread it.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> hours = pd.date_range("2024-01-01", periods=4, freq="h")
-    >>> fill_gaps(Readings(pd.DataFrame([[1, None, None, 4]], ["a"], hours))).volumes.to_numpy()
-    array([[1., 2., 3., 4.]])
-    """
-    if not isinstance(readings, Readings):
-        raise InputError(f"fill_gaps takes Readings, not {type(readings).__name__}")
-    longest = periods.seconds(periods.as_interval(max_gap)) // periods.seconds(readings.interval)
-    volumes, estimated = readings.cells()
+def inner_gaps(
+    volumes: Floats, most_columns: float
+) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+    """Return the `runs` of missing volumes that lie between two readings, and are no longer than so."""
     rows, firsts, stops = runs(np.isnan(volumes))
-    short = (stops - firsts <= longest) & (firsts > 0) & (stops < volumes.shape[1])
-    if not short.any():
+    is_chosen = (stops - firsts <= most_columns) & (firsts > 0) & (stops < volumes.shape[1])
+    return rows[is_chosen], firsts[is_chosen], stops[is_chosen]
+
+
+def interpolate(readings: Readings, most_seconds: float = np.inf) -> Readings:
+    """Draw a line across each gap of up to `MAX_GAP` and `most_seconds`, and mark it estimated."""
+    longest = min(most_seconds, periods.seconds(periods.as_interval(MAX_GAP)))
+    volumes, estimated = readings.cells()
+    rows, firsts, stops = inner_gaps(volumes, longest / periods.seconds(readings.interval))
+    if not len(rows):
         return readings
-    lengths = (stops - firsts)[short]
-    rows, firsts, stops = (part[short].repeat(lengths) for part in (rows, firsts, stops))
-    into = np.arange(len(rows)) - (np.cumsum(lengths) - lengths).repeat(lengths)
-    before, after = volumes[rows, firsts - 1], volumes[rows, stops]
-    volumes, estimated = volumes.copy(), estimated.copy()
-    volumes[rows, firsts + into] = before + (after - before) * (into + 1) / (stops - firsts + 1)
-    estimated[rows, firsts + into] = True
+    gaps, columns = cells_of_runs(firsts, stops)
+    before = volumes[rows, firsts - 1][gaps]
+    after = volumes[rows, stops][gaps]
+    n_steps_in = columns - firsts[gaps] + 1
+    volumes = volumes.copy()
+    estimated = estimated.copy()
+    volumes[rows[gaps], columns] = (
+        before + (after - before) * n_steps_in / (stops - firsts + 1)[gaps]
+    )
+    estimated[rows[gaps], columns] = True
     return readings.with_cells(volumes, estimated)
 
 

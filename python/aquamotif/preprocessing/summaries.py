@@ -11,7 +11,7 @@ from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.data.statistics import STATISTICS
 from aquamotif.data.steps import Step
 from aquamotif.data.typical import with_typical_hours
-from aquamotif.preprocessing.gaps import fill_gaps
+from aquamotif.preprocessing.gaps import interpolate
 from aquamotif.preprocessing.scaling import SCALINGS, scale_rows
 
 
@@ -64,7 +64,7 @@ def partial_periods(readings: MeterData, period: object = "day") -> pd.Series:
 def block_means(block: Readings, period: object, scaling: str | None) -> pd.DataFrame:
     calendar = Periods.of(block.times, block.interval, period)
     measured = block.measured(over=seconds(calendar.interval))
-    values, estimated = fill_gaps(block).cells()
+    values, estimated = interpolate(block).cells()
     if scaling:
         values = scale_rows(values, scaling, measured)
     slots = calendar.slots

@@ -1,48 +1,22 @@
 """The one self-contained page that the sections make."""
 
 import base64
-import io
-import warnings
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from PIL import Image
 
-from aquamotif import plot
 from aquamotif._base.document import Picture, Table
 from aquamotif.data import wording
+from aquamotif.report.pictures import png
 
 MOST_ROWS = 500
-_DOTS_PER_INCH = 110
 
 
 def _image(picture: Picture) -> str:
-    columns = picture.columns or len(picture.plots)
-    rows = -(-len(picture.plots) // columns)
-    figure = Figure((9.6, picture.height * rows), dpi=_DOTS_PER_INCH, layout="constrained")
-    canvas = FigureCanvasAgg(figure)
-    for place, call in enumerate(picture.plots, 1):
-        ax = figure.add_subplot(rows, columns, place)
-        draw = getattr(plot, call.function) if isinstance(call.function, str) else call.function
-        draw(*call.arguments, ax=ax)
-        if call.ylabel:
-            ax.set_ylabel(call.ylabel)
-    with warnings.catch_warnings():
-        # A letter that the font lacks is drawn as a box, and stands whole in the tables.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        canvas.draw()  # type: ignore[no-untyped-call]
-    # A palette makes a plot a third of the size, and quicker to pack.
-    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
-    png = io.BytesIO()
-    pixels = pixels.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
-    pixels.putpalette([255 if level > 250 else level for level in pixels.getpalette() or []])
-    pixels.save(png, "png")
-    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+    return "data:image/png;base64," + base64.b64encode(png(picture)).decode()
 
 
 def _cells(table: Table) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from aquamotif._base.document import Chapter
+from aquamotif._base.document import Chapter, Picture, Section
 from aquamotif._base.results_folder import ResultsFolder, Writer
 from aquamotif._base.spreadsheets import csv_text
 from aquamotif.data import periods, wording
@@ -49,6 +49,19 @@ def write(report: Report, folder: ResultsFolder, inputs: Collection[Path]) -> Pa
     writers |= {name: partial(_write_table, table) for name, table in tables.items()}
     folder.write(writers, _summary(report, meters), inputs)
     return folder.path / "report.html"
+
+
+def write_plainly(
+    section: Section, picture: str, folder: ResultsFolder, inputs: Collection[Path]
+) -> None:
+    """Write one section without a page: its tables, and its picture under the name `picture`."""
+    from aquamotif.report.pictures import png
+
+    drawn = png(next(block for block in section.blocks if isinstance(block, Picture)))
+    writers: dict[str, Writer] = {picture: partial(Path.write_bytes, data=drawn)}
+    writers |= {name: partial(_write_table, table) for name, table in section.tables.items()}
+    summary = {"aquamotif": version("aquamotif"), "findings": section.findings}
+    folder.write(writers, summary, inputs)
 
 
 def _write_text(text: str, path: Path) -> None:

@@ -20,6 +20,7 @@ from aquamotif._base.threads import check_n_jobs, limited_to
 from aquamotif.data.readings import MeterData, require_readings
 from aquamotif.io.attributes import read_attributes
 from aquamotif.io.sources.files import paths_read
+from aquamotif.io.weather import read_weather
 from aquamotif.report import writing
 from aquamotif.studies import attribute_section, data_section
 from aquamotif.studies.calendars import on_local_clock
@@ -129,6 +130,7 @@ def analyze(
     studies: Sequence[str] | str | None = None,
     country: str | None = None,
     attributes: Any = None,
+    weather: Any = None,
     only: Mapping[str, Any] | None = None,
     inflow: str | None = None,
     random_state: int = 0,
@@ -140,13 +142,15 @@ def analyze(
     ----------
     readings : Readings or the result of `summarize`
     studies : list of str, optional
-        Some of "alerts", "segments", "days", "events", "patterns", "demand", "shapes", "coclusters", "night"
-        (for zones) and "balance" (with an inflow).
+        Some of "alerts", "forecast", "segments", "days", "events", "patterns", "demand", "shapes",
+        "coclusters", "night" (for zones) and "balance" (with an inflow).
     country : str, optional
         Such as ``"IT"``: for holidays, seasons, and the local clock of readings that are in UTC.
     attributes : path or DataFrame, optional
         A row for each meter, with its id and such columns as class, district or household size.
         They are cross-tabulated with the segments and patterns, and name what an event's members share.
+    weather : path or DataFrame, optional
+        A table by time with ``temperature``, ``rain`` or both, for the forecast.
     only : dict, optional
         Analyse only the meters in which each of these attributes has this value, or one of a list.
     inflow : str, optional
@@ -174,6 +178,7 @@ def analyze(
             attributes=table,
             inflow=inflow,
             country=country,
+            weather=read_weather(weather, readings),
             seed=seed,
         )
         _run(wanted, context, were_named=studies is not None)
@@ -182,7 +187,7 @@ def analyze(
             attributes=table,
             left_out=left_out,
             _context=context,
-            _inputs=(*readings.sources, *paths_read(attributes)),
+            _inputs=(*readings.sources, *paths_read(attributes), *paths_read(weather)),
             _n_jobs=check_n_jobs(n_jobs),
         )
 

@@ -10,6 +10,7 @@ from aquamotif._base.document import Section
 from aquamotif._base.errors import SourceGone, TooLittleData
 from aquamotif.data.readings import MeterData
 from aquamotif.data.steps import Step
+from aquamotif.data.weather import Weather
 
 R = TypeVar("R")
 
@@ -29,6 +30,7 @@ class Context:
     attributes: pd.DataFrame | None
     inflow: str | None
     country: str | None
+    weather: Weather | None
     seed: int
     results: dict[str, Any] = field(default_factory=dict)
     """Of the studies that have run, by name."""

@@ -11,13 +11,12 @@ from aquamotif.data.duplicates import FINGERPRINTS, originals
 from aquamotif.data.readings import MeterData, Readings
 from aquamotif.data.steps import Step
 from aquamotif.preprocessing import period_means
-from aquamotif.preprocessing.gaps import MAX_GAP, longest_gaps
+from aquamotif.preprocessing.gaps import ANY_GAP, MAX_GAP, longest_gaps
 from aquamotif.preprocessing.summaries import MEANS
 
 _YEAR = 365.2425
 RELATIVE = "relative"
 """The scaling that divides a meter's means by their own mean, so that only their shape is left."""
-ANY_GAP = "any"
 
 
 def at_least(period: periods.Interval, readings: MeterData) -> periods.Interval:

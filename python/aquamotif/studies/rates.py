@@ -32,7 +32,9 @@ class Rates(NamedTuple):
         sizes = calendar.sizes[is_whole]
         seconds = periods.to_seconds(readings.edges)
         hours = (seconds[firsts + sizes] - seconds[firsts]) / 3600
-        return cls(period_means(readings, interval).loc[:, is_whole] * (sizes / hours), hours, interval)
+        return cls(
+            period_means(readings, interval).loc[:, is_whole] * (sizes / hours), hours, interval
+        )
 
     def timeline(self, days_off: DaysOff) -> Timeline:
         return Timeline.of(self.table.columns, self.interval, days_off)

@@ -13,6 +13,7 @@ STUDIES = (
     "alerts",
     "balance",
     "night",
+    "forecast",
     "segments",
     "days",
     "events",

@@ -74,7 +74,9 @@ class _Outlined(NamedTuple):
     """Its first rows, if asking for more would give no more. Wide ones are slow to split."""
 
 
-def describe_source(source: Any, options: Options, describer: Describer = describe_sample) -> Description:
+def describe_source(
+    source: Any, options: Options, describer: Describer = describe_sample
+) -> Description:
     notes: list[Note] = []
     tables = list(files.tables(source, options, notes))
     names_by_file = files.is_collection(source) or len({table.stem for table in tables}) > 1

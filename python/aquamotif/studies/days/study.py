@@ -15,7 +15,7 @@ from aquamotif.cluster import Agglomerative, KMeans, Spectral, sweep
 from aquamotif.cluster.centres import Floats, Labels
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData, Readings, require_readings
-from aquamotif.preprocessing import fill_gaps
+from aquamotif.preprocessing.gaps import interpolate
 from aquamotif.preprocessing.profiles import week_step
 from aquamotif.preprocessing.scaling import scale_rows
 from aquamotif.studies.calendars import (
@@ -148,7 +148,7 @@ def day_curves(readings: MeterData, meter: str | None) -> tuple[pd.DataFrame, pd
     series = Readings(
         pd.DataFrame(shaped, ["total"], readings.times), flags, interval=readings.interval
     )
-    filled = fill_gaps(series).volumes.to_numpy()[0]
+    filled = interpolate(series).volumes.to_numpy()[0]
     guessed = np.where(np.isnan(volumes), 1, divide(tally.n_guessed, tally.n_terms))[0]
 
     days, dates = pd.factorize(readings.times.tz_localize(None).normalize())

@@ -124,7 +124,11 @@ class Forecast(Result):
         totals = self.expected.sum(axis=1, min_count=1).dropna()
         edges = periods.edges_of(self.expected.columns, self._interval)
         are_whole_days = (edges[[0, -1]] == edges[[0, -1]].normalize()).all()
-        step = max(self._interval, periods.DAY, key=periods.seconds) if are_whole_days else periods.HOUR
+        step = (
+            max(self._interval, periods.DAY, key=periods.seconds)
+            if are_whole_days
+            else periods.HOUR
+        )
         who = f"{self._subject(totals.index[0])} is"
         if len(totals) > 1:
             who = f"The {wording.plural(len(totals), self.settings['noun'])} are"
@@ -138,11 +142,11 @@ class Forecast(Result):
             return []
         share = errors["error"].sum() / errors["mean_use"].sum()
         interval = periods.in_words(self._interval)
-        sentence = f"Tried on the latest readings, it missed a usual {interval} by {share:.1%}"
+        sentence = f"Tried on the latest readings, its mean error in single {wording.several(interval)} was {share:.1%}"
         compared = errors.dropna(subset=naive)
         if compared["mean_use"].sum() > 0:
             naive_share = compared[naive].sum() / compared["mean_use"].sum()
-            sentence += f", where “same as {naive.replace('_', ' ')}” missed by {naive_share:.1%}"
+            sentence += f", against {naive_share:.1%} for “same as {naive.replace('_', ' ')}”"
         return [f"{sentence}."]
 
     def _on_weather(self) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from aquamotif._base.checks import check_count
-from aquamotif._base.errors import InputError, Option, TooLittleData
+from aquamotif._base.errors import Option, TooLittleData
 from aquamotif._base.memory import require_memory
 from aquamotif._base.threads import limited_to
 from aquamotif.data import periods, wording
@@ -23,7 +23,7 @@ from aquamotif.expected.forecasting import Effort, Outlook, look_ahead, n_tried_
 from aquamotif.expected.timeline import DaysOff, Timeline
 from aquamotif.io.weather import read_weather
 from aquamotif.studies.calendars import lacking_holidays, on_local_clock
-from aquamotif.studies.forecasts.result import Forecast
+from aquamotif.studies.forecast.result import Forecast
 from aquamotif.studies.rates import weather_response
 from aquamotif.studies.result import require_enough
 
@@ -145,7 +145,9 @@ def make_forecast(
         _interval=readings.interval,
         _recent=tables["recent"],
         _errors=tables["errors"],
-        _response=weather_response(readings, weather, days_off) if weather and with_weather else None,
+        _response=weather_response(readings, weather, days_off)
+        if weather and with_weather
+        else None,
         _flow=FlowUnit.of(readings),
         _daily_flow=FlowUnit.of(readings, "day"),
     )
@@ -219,8 +221,8 @@ def _forecast_block(plan: _Plan, block: Readings) -> dict[str, pd.DataFrame]:
     if block.role == "customer":
         # A customer that has been silent throughout the backtest has left, or has another meter.
         n_tried = n_tried_columns(plan.timeline, plan.n_past)
-        has_left = np.isnan(block.cells()[0][:, -n_tried:]).all(axis=1)
-        past = np.where(has_left[:, None], np.nan, past)
+        has_left = np.isnan(block.cells()[0][:, -n_tried:]).all(axis=1, keepdims=True)
+        past = np.where(has_left, np.nan, past)
     outlook = look_ahead(past, plan.timeline, plan.weather, plan.effort, plan.seed)
     future = plan.timeline.times[plan.n_past :]
     n_shown = max(_FEWEST_SHOWN_HORIZONS * len(future), 4 * _FEWEST_PERIODS)
@@ -245,7 +247,9 @@ def _errors_table(outlook: Outlook, meters: pd.Index, is_yearly: bool) -> pd.Dat
     return pd.DataFrame(columns, meters)
 
 
-def _remarks(plan: _Plan, weather: Weather | None, days_off: DaysOff, is_learned: bool) -> list[str]:
+def _remarks(
+    plan: _Plan, weather: Weather | None, days_off: DaysOff, is_learned: bool
+) -> list[str]:
     remarks = lacking_holidays(plan.timeline.times, days_off.country)
     if weather is None:
         return remarks

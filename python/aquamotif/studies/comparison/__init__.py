@@ -1,0 +1,1 @@
+"""How use changed from one stretch of time to another."""

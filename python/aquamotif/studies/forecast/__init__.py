@@ -1,0 +1,27 @@
+"""What next week will use."""
+
+from aquamotif.data.readings import TALLY
+from aquamotif.expected.timeline import DaysOff
+from aquamotif.studies.declaration import Context, Study
+from aquamotif.studies.forecast.result import Forecast
+from aquamotif.studies.forecast.section import BACKTEST_FILE, FORECAST_FILE, make_section
+from aquamotif.studies.forecast.study import make_forecast
+
+MOST_ZONES = 24
+"""With more, the report has their total."""
+
+
+def _run(context: Context) -> Forecast:
+    readings = context.chosen
+    is_each = len(readings) == 1 or (readings.role == "zone" and len(readings) <= MOST_ZONES)
+    series = readings if is_each else readings.total()
+    return make_forecast(series, "7D", context.weather, DaysOff(context.country), context.seed)
+
+
+STUDY = Study(
+    title="Forecast",
+    needs=lambda readings: [TALLY],
+    run=_run,
+    section=make_section,
+    files=(FORECAST_FILE, BACKTEST_FILE),
+)
