@@ -45,7 +45,7 @@ def test_hourly_meters_stay_hourly_beside_daily_ones(rng, n_daily, header):
     assert demand.demands["base_demand"].item() == pytest.approx(use.sum().mean())
     np.testing.assert_allclose(demand.daily.iloc[0], day_shape(use[n_daily:]), atol=0.02)
     findings = " ".join(am.analyze(readings, studies=["alerts", "demand"]).findings())
-    assert f"Leaks could not be looked for on {n_daily} meters" in findings
+    assert f"Small leaks could not be looked for on {n_daily} meters" in findings
     assert f"No pattern could be measured on {n_daily} meters" in findings
 
 
@@ -90,7 +90,7 @@ def test_bills_among_hourly_meters_are_no_hours(rng):
 
 def test_a_report_on_days_does_not_say_that_all_is_well(rng):
     (finding, _) = am.analyze(read(sums(homes(rng, 5, 120), "D")), studies="alerts").findings()
-    assert finding.startswith("No alert was raised. Leaks could not be looked for")
+    assert finding.startswith("No alert was raised. With a reading every day, only leaks that")
 
 
 def test_small_zones_are_known_by_their_headers_or_their_flows(rng):

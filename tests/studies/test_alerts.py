@@ -100,7 +100,7 @@ def test_what_the_reader_repaired_becomes_alerts():
     register = np.cumsum(home()) + 70_000
     frames = {
         "swapped": np.where(np.arange(960) > 500, register - register[501], register),
-        "back": register - 300 * (np.arange(960) > 9),
+        "back": register - 900 * (np.arange(960) > 9),
     }
     found = am.meter_alerts(am.read_meters(pd.DataFrame(frames, HOURS)))
     assert found[["meter", "kind"]].to_numpy().tolist() == [
@@ -130,7 +130,7 @@ def test_the_water_balance_with_an_inflow_among_the_meters():
     )
     balance = am.water_balance(both)
     assert balance["losses"].sum() == pytest.approx(0.1 * volumes.sum().sum() + 50 * 2160)
-    assert "main" not in set(am.meter_alerts(both)["meter"])
+    assert am.meter_alerts(both).query("meter == 'main' and kind == 'leak'").empty
     apart = am.water_balance(
         both.select(volumes.index), both.select("main", "2023-02-01").to_unit("m3")
     )

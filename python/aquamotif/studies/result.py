@@ -35,6 +35,13 @@ class Result(ABC):
         return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self.findings()[0])}</p>{table}</div>'
 
 
+def drawn(picture: str, *arguments: object, **options: object) -> Any:
+    """Call a function of `aquamotif.plot`, which is loaded only now."""
+    from aquamotif import plot
+
+    return getattr(plot, picture)(*arguments, **options)
+
+
 def require_enough(count: int, least: int, what: str, reasons: pd.Series | None = None) -> None:
     """Refuse a study that has too little to work on, and say what it needs."""
     if count < least:

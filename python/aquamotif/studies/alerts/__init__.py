@@ -10,7 +10,8 @@ from aquamotif.data.statistics import STATISTICS
 from aquamotif.data.steps import Step
 from aquamotif.studies.alerts.kinds import default_thresholds
 from aquamotif.studies.alerts.section import make_section
-from aquamotif.studies.alerts.study import alert_step, meter_alerts
+from aquamotif.studies.alerts.steps import alert_step
+from aquamotif.studies.alerts.study import meter_alerts
 from aquamotif.studies.alerts.volumes import RESOLUTIONS
 from aquamotif.studies.declaration import Context, Study
 

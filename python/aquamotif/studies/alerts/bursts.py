@@ -5,65 +5,94 @@ from typing import Any
 
 import numpy as np
 
-from aquamotif._base.gappy import row_quantiles
-from aquamotif.data import periods, units, wording
+from aquamotif._base.gappy import Floats, divide, row_quantiles
+from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData
-from aquamotif.studies.alerts.kind import AlertKind, Stretch, Thresholds, Urgency, length_of
+from aquamotif.studies.alerts.kind import AlertKind, Speech, Stretch, Thresholds, Urgency, length_of
 from aquamotif.studies.alerts.volumes import Volumes
 
-_BURST_LITRES = 500
-"""An hour. A shower and a washing machine together stay below it."""
+_SUSTAINED_HOURS = 3
+"""Showers, machines and most gardens are done sooner."""
+_SHARE_OF_A_DAY = 0.4
+"""Hours that each pass this share of the meter's usual day are a burst, though its peaks may be as high."""
+_BRIEF_FACTOR = 2
+"""An hour or two may be a pool, so they must be so many times as far out."""
+_FEWEST_DAYS = 5
+_BUSY = 0.9
 
 
 def _bursts(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
-    ordered = np.sort(meters.peaks, axis=1)
-    first, end = (ordered <= 0).sum(axis=1), (~np.isnan(ordered)).sum(axis=1)
-    # The highest day is left out, so that in a short file a burst does not hide itself.
-    busy = np.where(
-        end - first >= 5, row_quantiles(ordered, first, np.maximum(end - 2, first), 0.9), np.inf
-    )
-    least, litres = limits["burst_rate"], units.litres_in(meters.block.unit)
-    factor = limits["burst_factor"] * (2 if least is None and litres is None else 1)
-    if least is None:
-        least = (
-            _BURST_LITRES / litres
-            if litres and periods.seconds(meters.block.interval) == 3600
-            else 0
-        )
-    bounds = np.maximum(max(factor, 1e-9) * busy, least)
-    # It lasts for as long as the flow stays above half its limit, and above the busy peak.
-    high = meters.rates > np.maximum(bounds / 2, np.minimum(busy, bounds))[:, None]
-    for row, start, stop in meters.long_runs(high, 0):
-        # An hour or two may be a pool or a garden, so they must be twice as far out.
-        if not (
-            meters.rates[row, start:stop]
-            > bounds[row] * (2 if stop - start < 2 or meters.hours(start, stop) < 3 else 1)
-        ).any():
-            continue
-        usual = float(np.nanmedian(meters.rates[row]))
-        hours = meters.hours(start, stop)
-        volume = float(meters.measured[row, start:stop].sum()) - usual * hours
-        yield Stretch(row, start, stop, stop == high.shape[1], volume / hours, volume)
+    rates = meters.all_rates
+    factor = max(limits["burst_factor"], 1e-9)
+    least = limits["burst_rate"] or 0
+    n_sustained = max(_SUSTAINED_HOURS * 3600 // periods.seconds(meters.block.interval), 1)
+    sustained = rates.copy()
+    for later in range(1, n_sustained):
+        sustained[:, :-later] = np.minimum(sustained[:, :-later], rates[:, later:])
+        sustained[:, -later:] = 0
+    busy_peak = _busy(np.fmax.reduceat(rates, meters.days.firsts, axis=1))
+    brief_bounds = np.maximum(_BRIEF_FACTOR * factor * busy_peak, least)
+    bounds = brief_bounds
+    if n_sustained > 1:
+        is_used = meters.daily > 0
+        usual_day = 24 * divide(meters.daily.sum(axis=1, where=is_used), is_used.sum(axis=1))
+        busy_sustained = _busy(np.fmax.reduceat(sustained, meters.days.firsts, axis=1), busy_peak)
+        bounds = np.maximum(factor * busy_sustained, np.fmin(_SHARE_OF_A_DAY * usual_day, factor * busy_peak))
+        bounds = np.maximum(bounds, least)
+    proofs = (sustained > bounds[:, None]) | (rates > brief_bounds[:, None])
+    rows = np.flatnonzero(proofs.any(axis=1))
+    # It lasts for as long as the flow stays above half its limit.
+    for place, start, stop in meters.long_runs(rates[rows] > bounds[rows, None] / 2, 0):
+        row = int(rows[place])
+        if proofs[row, start:stop].any():
+            yield _measured(meters, row, start, stop)
 
 
-def _burst_reason(alert: Any, unit: str | None) -> str:
-    return f"{wording.volume(alert.rate, unit)} an hour above the usual for {length_of(alert)}"
+def _busy(peaks: Floats, otherwise: Floats | None = None) -> Floats:
+    """Return what nine days of use in ten stay within. It is infinite where they are too few to tell."""
+    ordered = np.sort(peaks, axis=1)
+    first = (ordered <= 0).sum(axis=1)
+    end = (~np.isnan(ordered)).sum(axis=1)
+    # The highest days are left out, so that in a short file a burst does not hide itself.
+    busy = row_quantiles(ordered, first, np.maximum(end - 2, first), _BUSY)
+    return np.where(end - first >= _FEWEST_DAYS, busy, np.inf if otherwise is None else otherwise)
+
+
+def _measured(meters: Volumes, row: int, start: int, stop: int) -> Stretch:
+    rates = meters.all_rates[row]
+    # Ordinary use just before or after may pass half the limit too.
+    strong = start + np.flatnonzero(rates[start:stop] >= np.quantile(rates[start:stop], 0.75) / 3)
+    start = int(strong[0])
+    stop = int(strong[-1]) + 1
+    excess = rates[start:stop] - np.nanmedian(rates)
+    volume = float(excess @ np.diff(meters.elapsed[start : stop + 1]))
+    is_last = np.isnan(rates[stop:]).all() and meters.hours(stop, -1) <= 24
+    return Stretch(row, start, stop, bool(is_last), float(np.median(excess)), volume)
+
+
+def _burst_reason(alert: Any, speech: Speech) -> str:
+    text = f"{speech.flow.words(alert.rate)} above the usual"
+    if alert.n_spells > 1:
+        return f"{text}, {alert.n_spells} times in {length_of(alert)}"
+    return f"{text} for {length_of(alert)}"
 
 
 def _burst_method(limits: Thresholds, readings: MeterData) -> str:
-    return f"A burst is at least {wording.number(limits['burst_factor'])} times the meter's own busy peak."
+    if readings.role == "zone":
+        return ""
+    return f"A burst is at least {wording.number(limits['burst_factor'])} times what the meter's busy days keep up."
 
 
 BURST = AlertKind(
     name="burst",
     noun="a burst",
     urgency=Urgency.LOSING,
-    # The busy peak is the highest hour that nine days of use in ten stay within. Without a rate,
-    # `_BURST_LITRES` serves, or twice the factor where the unit is not known.
+    # Without a rate, a burst must pass a usual home's day in an hour; see `scraps`.
     thresholds={"burst_factor": 2.5, "burst_rate": None},
     rule=_bursts,
     reason=_burst_reason,
     method=_burst_method,
     for_energy=False,
     explains=("leak",),
+    joins_within=2 * periods.DAY,
 )

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from aquamotif.data import periods, wording
+from aquamotif.data.flows import FlowUnit
 from aquamotif.data.readings import MeterData
 from aquamotif.studies.alerts.volumes import Volumes
 
@@ -35,6 +36,14 @@ class Stretch(NamedTuple):
     ongoing: bool
     rate: float = np.nan
     volume: float = np.nan
+    n_spells: int = 1
+
+
+class Speech(NamedTuple):
+    """The units of a reason."""
+
+    unit: str | None
+    flow: FlowUnit
 
 
 class Notice(NamedTuple):
@@ -66,24 +75,40 @@ class AlertKind:
     thresholds: Mapping[str, float | None] = field(default_factory=dict)
     """The keywords of `meter_alerts` that its rule reads, with their defaults."""
     rule: Callable[[Volumes, Thresholds], Iterable[Stretch]] | None = None
-    reason: Callable[[Any, str | None], str] | None = None
-    """Words for one row of alerts, given the readings' unit."""
+    reason: Callable[[Any, Speech], str] | None = None
+    """Words for one row of alerts, which has `n_spells` and the start of the `latest` too."""
     notices: Callable[[Evidence], Iterable[Notice]] | None = None
     method: Callable[[Thresholds, MeterData], str] | None = None
     """The report's sentence on how it is found."""
     unchecked: Callable[[Thresholds, MeterData], str | None] | None = None
     """A sentence on the meters in which it could not be looked for, if there are any."""
+    for_customers: bool = True
     for_zones: bool = True
     for_energy: bool = True
     shows_in_volumes: bool = True
-    """Whether it is drawn, and is worth a visit even when it is over."""
+    """Whether it is drawn."""
+    joins_within: pd.Timedelta = periods.DAY
+    """A meter's stretches with no more time between them are one case."""
+    needs_its_past: bool = False
+    """Whether it shows only against the weeks before it."""
+    can_be_shared: bool = False
+    """Whether many meters that show it at once have one cause, and are one case."""
     explains: tuple[str, ...] = ()
     """The kinds whose alerts are dropped where one of this kind lasts for most of it."""
+
+    @property
+    def family(self) -> str:
+        """Within one, a case may change its kind from week to week, as a burst becomes a rise."""
+        return self.urgency.name if self.urgency != Urgency.NOTICE and self.shows_in_volumes else self.name
 
 
 def length_of(alert: Any) -> str:
     """Say how long a row of alerts lasts."""
-    hours = (alert.end - alert.start) / periods.HOUR
+    return duration(alert.end - alert.start)
+
+
+def duration(span: pd.Timedelta) -> str:
+    hours = span / periods.HOUR
     if hours >= 48:
         return wording.plural(round(hours / 24), "day")
     return wording.plural(max(round(hours), 1), "hour")

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 from aquamotif._base.checks import check_number
 from aquamotif._base.errors import InputError
-from aquamotif.studies.alerts import bursts, leaks, notices, stoppages, stuck
+from aquamotif.studies.alerts import bursts, leaks, notices, stoppages, stuck, zones
 from aquamotif.studies.alerts.kind import Thresholds
 
 KINDS = (
     bursts.BURST,
+    zones.RISE,
     leaks.LEAK,
     stuck.STUCK,
     stoppages.NO_FLOW,
@@ -20,6 +21,7 @@ KINDS = (
     notices.UNUSUAL,
 )
 """In the order in which the report names them."""
+BY_NAME = {kind.name: kind for kind in KINDS}
 
 _LARGEST_THRESHOLD = 1e12
 """As good as never, and still safe to multiply."""

@@ -11,10 +11,11 @@ from aquamotif.data import periods, units, wording
 from aquamotif.data.readings import MeterData
 from aquamotif.data.resolution import slow_stretches
 from aquamotif.data.statistics import STATISTICS
-from aquamotif.studies.alerts.kind import AlertKind, Stretch, Thresholds, Urgency, length_of
-from aquamotif.studies.alerts.volumes import RESOLUTIONS, Volumes, resolutions
+from aquamotif.studies.alerts.floors import raised_floors
+from aquamotif.studies.alerts.kind import AlertKind, Speech, Stretch, Thresholds, Urgency, length_of
+from aquamotif.studies.alerts.spells import on_and_off
+from aquamotif.studies.alerts.volumes import NIGHT, RESOLUTIONS, Volumes, resolutions
 
-_NIGHT = (1, 2, 3, 4)
 _LEAST_NIGHT_HOURS = 3
 """Use in fewer may be someone who cannot sleep."""
 _WHOLE_STEP = 0.9
@@ -25,6 +26,7 @@ _QUIET_HOURS = 6
 """The window in which a leak that ticks most slowly still has a tick."""
 _LEAST_MEASURED = 0.1
 """A meter with a smaller share of measured hours has too few nights to show a leak."""
+_RECENT_DAYS = 3
 
 
 class Ticking(NamedTuple):
@@ -45,9 +47,16 @@ _TICKINGS = (
 
 
 def _leaks(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
+    step = periods.seconds(meters.block.interval)
+    is_hourly = (~np.isnan(meters.exact)).sum(axis=1) >= _LEAST_MEASURED * meters.known.sum(axis=1)
+    found = list(_by_the_hour(meters, limits)) if step == 3600 else []
+    if step <= periods.seconds(periods.DAY):
+        found += raised_floors(meters, ~is_hourly | (step > 3600))
+    return (leak for leak in found if leak.rate >= limits["leak_rate"])
+
+
+def _by_the_hour(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
     """Estimated and missing hours neither raise nor clear a leak."""
-    if periods.seconds(meters.block.interval) != 3600:
-        return
     steps = np.nan_to_num(resolutions(meters.block)["resolution"].to_numpy())
     by_row: dict[int, list[Stretch]] = {}
     for leak in _in_every_hour(meters, steps, max(limits["leak_hours"], 1)):
@@ -59,12 +68,20 @@ def _leaks(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
             # The hours with a tick are pieces of this leak, unless they are most of it.
             if 2 * sum(other.end - other.start for other in within) < leak.end - leak.start:
                 own[:] = [other for other in own if other not in within] + [leak]
+    for leak in on_and_off(meters, steps):
+        if leak.volume >= leak.rate * limits["leak_hours"]:
+            own = by_row.setdefault(leak.row, [])
+            own[:] = [*(other for other in own if not _is_part_of(other, leak)), leak]
     for own in by_row.values():
-        yield from sorted(leak for leak in own if leak.rate >= limits["leak_rate"])
+        yield from sorted(own)
+
+
+def _is_part_of(piece: Stretch, leak: Stretch) -> bool:
+    return 2 * (min(piece.end, leak.end) - max(piece.start, leak.start)) > piece.end - piece.start
 
 
 def _in_every_hour(meters: Volumes, steps: Floats, least: float) -> Iterator[Stretch]:
-    night = np.isin(meters.block.times.hour, _NIGHT)
+    night = np.isin(meters.block.times.hour, NIGHT)
     for row, first, stop in meters.long_runs(meters.exact != 0, least):
         hours = first + np.flatnonzero(meters.exact[row, first:stop] > 0)
         # Days of use between nights that were not read say nothing.
@@ -77,12 +94,19 @@ def _in_every_hour(meters: Volumes, steps: Floats, least: float) -> Iterator[Str
             hours = within
         if rate >= _WHOLE_STEP * steps[row]:
             start, end = int(hours[0]), int(hours[-1]) + 1
-            yield Stretch(row, start, end, stop == len(night), rate, rate * (end - start))
+            lows = _daily_lows(meters.exact[row, hours])
+            ongoing = stop == len(night)
+            now = float(np.median(lows[-_RECENT_DAYS:])) if ongoing else rate
+            yield Stretch(row, start, end, ongoing, now, float(lows.mean()) * (end - start))
 
 
 def _usual_lowest(values: Floats) -> float:
     """Return the lowest value of a usual day, so that ordinary use just before or after does not count."""
-    return float(np.median(np.fmin.reduceat(values, np.arange(0, max(len(values) - 23, 1), 24))))
+    return float(np.median(_daily_lows(values)))
+
+
+def _daily_lows(values: Floats) -> Floats:
+    return np.fmin.reduceat(values, np.arange(0, max(len(values) - 23, 1), 24))
 
 
 def _ticking_on(
@@ -110,17 +134,17 @@ def _ticking_on(
             continue
         # The lowest of many windows is too low, by the luck of where the ticks fall.
         hours = meters.block.times.hour[start:end]
-        rate = float(values[np.isin(hours, _NIGHT)].mean())
+        rate = float(values[np.isin(hours, NIGHT)].mean())
         if ticking.least_share * values.mean() <= rate < steps[row]:
             yield Stretch(row, start, end, end == exact.shape[1], rate, rate * (end - start))
 
 
 def _unchecked(limits: Thresholds, readings: MeterData) -> str | None:
+    interval = periods.in_words(readings.interval)
+    if periods.seconds(readings.interval) > periods.seconds(periods.DAY):
+        return f"Leaks could not be looked for: they show in daily readings, and these are for every {interval}."
     if periods.seconds(readings.interval) > 3600:
-        return (
-            "Leaks could not be looked for: they show in hourly readings, and these are for every "
-            f"{periods.in_words(readings.interval)}."
-        )
+        return f"With a reading every {interval}, only leaks that lift a meter's quiet days could be looked for."
     shares = readings.result(STATISTICS)
     slow = slow_stretches(readings.notes, periods.HOUR)["meter"]
     is_blind = shares["measured"] < _LEAST_MEASURED * (1 - shares["missing"])
@@ -131,20 +155,24 @@ def _unchecked(limits: Thresholds, readings: MeterData) -> str | None:
     if n_partly:
         who.append(f"for a part of the time on {wording.plural(n_partly, 'meter')}")
     return (
-        f"Leaks could not be looked for {', and '.join(who)}, for lack of hourly readings."
+        f"Small leaks could not be looked for {', and '.join(who)}, for lack of hourly readings."
         if who
         else None
     )
 
 
-def _leak_reason(alert: Any, unit: str | None) -> str:
+def _leak_reason(alert: Any, speech: Speech) -> str:
+    rate = speech.flow.words(alert.rate)
+    if alert.n_spells > 1:
+        verb = "has run" if alert.ongoing else "ran"
+        return f"water {verb} on and off for {length_of(alert)}, at about {rate}"
     verb = "has not stopped" if alert.ongoing else "did not stop"
-    return (
-        f"use {verb} for {length_of(alert)}, at {wording.volume(alert.rate, unit)} an hour or more"
-    )
+    return f"use {verb} for {length_of(alert)}, at about {rate}"
 
 
 def _leak_method(limits: Thresholds, readings: MeterData) -> str:
+    if periods.seconds(readings.interval) > 3600:
+        return "A leak is a floor under the days that the meter used to go below, with no more swings than before."
     text = (
         f"A leak is use in every measured hour for {wording.counted(limits['leak_hours'], 'hour')}, and its "
         "rate the lowest hour of a usual day"
@@ -163,13 +191,15 @@ LEAK = AlertKind(
     name="leak",
     noun="a leak",
     urgency=Urgency.LOSING,
-    # Even a busy home rests for an hour in a day.
-    thresholds={"leak_hours": 24, "leak_rate": 0},
+    # Even a busy home rests for an hour in a day. `scraps` has the usual least volume.
+    thresholds={"leak_hours": 24, "leak_rate": 0, "least_volume": None},
     rule=_leaks,
     reason=_leak_reason,
     method=_leak_method,
     unchecked=_unchecked,
     # A zone's inflow never stops.
     for_zones=False,
+    # A toilet that sticks may behave for a week or two.
+    joins_within=3 * periods.WEEK,
     for_energy=False,
 )

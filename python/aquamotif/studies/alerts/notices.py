@@ -72,6 +72,9 @@ def _unusual(evidence: Evidence) -> list[Notice]:
         table = segments.classify(readings)
     except TooLittleData:
         return []
+    # At the ends of a gradual range, to fit no band is no fault.
+    if segments.structure != "distinct":
+        return []
     odd = table[table["segment"].isna() & table["distance"].notna()]
     times = odd["distance"] / odd["nearest"].map(segments.groups["limit"]).astype(float)
     over = "year" if segments.settings["by"] == "month" else "week"

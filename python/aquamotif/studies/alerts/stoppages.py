@@ -5,11 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from aquamotif._base.gappy import Floats, divide, slot_sums
+from aquamotif._base.gappy import Floats, RunningSums, divide
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData
-from aquamotif.studies.alerts.kind import AlertKind, Stretch, Thresholds, Urgency, length_of
+from aquamotif.studies.alerts.kind import AlertKind, Speech, Stretch, Thresholds, Urgency, duration, length_of
 from aquamotif.studies.alerts.volumes import Volumes
+
+_IN_USE = 0.65
+"""The share of its days on which a meter in steady use counts. A holiday home's is smaller."""
+_NEXT_TO_NOTHING = 0.4
+"""Times `drop_share`, the share of its former mean at which a meter has all but stopped."""
+_STRAY = 3
+"""One day of use weighs against a stop no more than so many idle days weigh for it."""
 
 
 def _without_flow(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
@@ -21,17 +28,17 @@ def _without_flow(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
         if not len(zeros) or len(zeros) * meters.hours(0, 1) < least / (2 if ongoing else 1):
             continue
         other = meters.peaks[row, (meters.days.firsts < first) | (meters.days.firsts >= stop)]
-        if (other > 0).sum() >= 0.65 * (other >= 0).sum():
+        if (other > 0).sum() >= _IN_USE * (other >= 0).sum():
             rates = np.delete(meters.rates[row], slice(first, stop))
             usual = float(np.nanmean(rates)) if (other > 0).any() else np.nan
             start, end = int(zeros[0]), int(zeros[-1]) + 1
             yield Stretch(row, start, end, ongoing, usual, usual * meters.hours(start, end))
 
 
-def _no_flow_reason(alert: Any, unit: str | None) -> str:
+def _no_flow_reason(alert: Any, speech: Speech) -> str:
     if np.isnan(alert.rate):
         return f"no use for {length_of(alert)}, and none at any other time"
-    return f"no use for {length_of(alert)}, against {wording.volume(24 * alert.rate, unit)} a day otherwise"
+    return f"no use for {length_of(alert)}, against {wording.volume(24 * alert.rate, speech.unit)} a day otherwise"
 
 
 NO_FLOW = AlertKind(
@@ -42,6 +49,7 @@ NO_FLOW = AlertKind(
     thresholds={"no_flow_days": 30},
     rule=_without_flow,
     reason=_no_flow_reason,
+    can_be_shared=True,
     method=lambda limits, _: (
         f"No flow is {wording.counted(limits['no_flow_days'], 'day')} without use."
     ),
@@ -59,6 +67,15 @@ def _without_data(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
             yield Stretch(row, first, stop, stop == count)
 
 
+def _no_data_reason(alert: Any, speech: Speech) -> str:
+    if alert.n_spells == 1:
+        return f"no reading for {length_of(alert)}"
+    if alert.ongoing:
+        earlier = wording.plural(alert.n_spells - 1, "earlier gap")
+        return f"no reading for {duration(alert.end - alert.latest)}, after {earlier}"
+    return f"{alert.n_spells} gaps in the readings within {length_of(alert)}"
+
+
 NO_DATA = AlertKind(
     name="no_data",
     noun="a gap in the data",
@@ -66,7 +83,10 @@ NO_DATA = AlertKind(
     # A network that is down for a weekend mends itself.
     thresholds={"no_data_days": 3},
     rule=_without_data,
-    reason=lambda alert, _: f"no reading for {length_of(alert)}",
+    reason=_no_data_reason,
+    # A radio that is out of reach comes and goes for months.
+    joins_within=13 * periods.WEEK,
+    can_be_shared=True,
     method=lambda limits, _: (
         f"No data is {wording.counted(limits['no_data_days'], 'day')} without a reading."
     ),
@@ -75,12 +95,43 @@ NO_DATA = AlertKind(
 
 
 def _drops(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
+    by_row = {drop.row: drop for drop in _lower_levels(meters, limits)}
+    by_row |= {drop.row: drop for drop in _near_stops(meters, limits)}
+    return iter(by_row.values())
+
+
+def _near_stops(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
+    """Find the meters that were used on most days, and now count next to nothing."""
+    daily = meters.daily
+    least = _least_periods(limits, meters.days.interval)
+    if daily.shape[1] < 2 * least:
+        return
+    sums = RunningSums(daily)
+    split = np.array([daily.shape[1] - least])
+    bounds = _NEXT_TO_NOTHING * limits["drop_share"] * sums.means(0 * split, split)[:, 0]
+    for row in np.flatnonzero(sums.means(split, split + least)[:, 0] < bounds).tolist():
+        # The stretch to the end that lies furthest below the bound. A stray day of use does not cut it short.
+        below = np.nan_to_num((bounds[row] - daily[row]).clip(min=-_STRAY * bounds[row]))
+        first = daily.shape[1] - 1 - int(np.cumsum(below[::-1]).argmax())
+        before = daily[row, :first][~np.isnan(daily[row, :first])]
+        after = daily[row, first:][~np.isnan(daily[row, first:])]
+        was_in_use = len(before) >= least and (before > bounds[row]).mean() >= _IN_USE
+        if was_in_use and daily.shape[1] - first >= least and 2 * len(after) >= least and after[1:].any():
+            start = int(meters.days.firsts[first])
+            rate = float(before.mean() - after.mean())
+            yield Stretch(row, start, len(meters.elapsed) - 1, True, rate, rate * meters.hours(start, -1))
+
+
+def _least_periods(limits: Thresholds, interval: periods.Interval) -> int:
+    return max(int(np.ceil(limits["drop_days"] * 86_400 / periods.seconds(interval))), 3)
+
+
+def _lower_levels(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
     """Split each meter's days where its level changes most, and see whether all after is far lower."""
     days = meters.days
-    sums, hours = slot_sums(meters.measured, days.slots, np.diff(meters.elapsed))
-    daily = divide(sums, hours * (2 * hours >= np.bincount(days.slots, np.diff(meters.elapsed))))
+    daily = meters.daily
     per_day = periods.seconds(days.interval) / 86_400
-    least = max(int(np.ceil(limits["drop_days"] / per_day)), 3)
+    least = _least_periods(limits, days.interval)
     if daily.shape[1] < 3 * least:
         return
     # Days without use are absences, or a stopped meter, and no sign of the level.
@@ -127,9 +178,9 @@ def _weeks(daily: Floats, days_each: float) -> Floats:
     )
 
 
-def _drop_reason(alert: Any, unit: str | None) -> str:
+def _drop_reason(alert: Any, speech: Speech) -> str:
     return (
-        f"use has been {wording.volume(24 * alert.rate, unit)} a day lower for {length_of(alert)}"
+        f"use has been {wording.volume(24 * alert.rate, speech.unit)} a day lower for {length_of(alert)}"
     )
 
 
@@ -158,4 +209,6 @@ DROP = AlertKind(
     reason=_drop_reason,
     method=_drop_method,
     unchecked=_drops_unchecked,
+    needs_its_past=True,
+    explains=("no_flow",),
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 from aquamotif.data import periods, wording
 from aquamotif.data.repeats import STUCK_DAYS, find_repeats
-from aquamotif.studies.alerts.kind import AlertKind, Stretch, Thresholds, Urgency, length_of
+from aquamotif.studies.alerts.kind import AlertKind, Speech, Stretch, Thresholds, Urgency, length_of
 from aquamotif.studies.alerts.volumes import Volumes
 
 
@@ -31,10 +31,9 @@ def _set_aside(meters: Volumes) -> Iterator[Stretch]:
             yield Stretch(row, start, end, not meters.known[row, end:].any(), rate)
 
 
-def _reason(alert: Any, unit: str | None) -> str:
+def _reason(alert: Any, speech: Speech) -> str:
     verb = "has shown" if alert.ongoing else "showed"
-    rate = wording.volume(alert.rate, unit)
-    return f"it {verb} one value for {length_of(alert)}, which comes to {rate} an hour"
+    return f"it {verb} one value for {length_of(alert)}, which comes to {speech.flow.words(alert.rate)}"
 
 
 STUCK = AlertKind(
@@ -47,5 +46,6 @@ STUCK = AlertKind(
     method=lambda limits, _: (
         f"A value is stuck if it repeats exactly for {wording.counted(limits['stuck_days'], 'day')}."
     ),
-    explains=("leak", "burst", "drop", "no_data"),
+    can_be_shared=True,
+    explains=("leak", "burst", "rise", "drop", "no_data"),
 )

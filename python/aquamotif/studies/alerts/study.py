@@ -6,25 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aquamotif._base.errors import InputError
+from aquamotif._base.checks import check_number
+from aquamotif._base.errors import InputError, SourceGone
 from aquamotif._base.threads import limited_to
-from aquamotif.data.readings import MeterData, Readings, require_readings
-from aquamotif.data.steps import Step
-from aquamotif.studies.alerts.kind import AlertKind, Evidence, Thresholds, Urgency
-from aquamotif.studies.alerts.kinds import KINDS, default_thresholds, with_changes
-from aquamotif.studies.alerts.volumes import RESOLUTIONS, Volumes
+from aquamotif.data import units
+from aquamotif.data.flows import FlowUnit
+from aquamotif.data.readings import MeterData, require_readings
+from aquamotif.studies.alerts import cases, history, scraps
+from aquamotif.studies.alerts.kind import AlertKind, Evidence, Speech, Thresholds, Urgency
+from aquamotif.studies.alerts.kinds import BY_NAME, KINDS, default_thresholds, with_changes
+from aquamotif.studies.alerts.steps import alert_step, zone_step
+from aquamotif.studies.alerts.volumes import RESOLUTIONS
+from aquamotif.studies.calendars import on_local_clock
 from aquamotif.studies.inflow import find_inflow
+from aquamotif.studies.tables import Alerts
 
 _COLUMNS = ["meter", "kind", "start", "end", "ongoing", "rate", "volume", "reason"]
-_FOUND = {
-    "kind": object,
-    "row": int,
-    "start": int,
-    "end": int,
-    "ongoing": bool,
-    "rate": float,
-    "volume": float,
-}
+_PRICED_UNITS = {"L": "m3", "hL": "m3", "ML": "m3", "US gal": "kgal", "Mgal": "kgal"}
+"""Tariffs are by these larger or smaller units."""
+_GALLONS_IN_A_PRICE = 1000
 
 
 def meter_alerts(
@@ -33,37 +33,48 @@ def meter_alerts(
     classes: pd.Series | Mapping[Any, Any] | None = None,
     by_class: Mapping[Any, Mapping[str, float]] | None = None,
     segments: Any = None,
+    previous: Any = None,
+    price: float | None = None,
+    country: str | None = None,
     n_jobs: int | None = None,
     **thresholds: float | None,
 ) -> pd.DataFrame:
-    """List the leaks, bursts and faults in the raw volumes, the most urgent first.
+    """List the leaks, bursts and faults in the raw volumes, one row for one trouble, the most urgent first.
 
-    The kinds are `leak` (use that never stops), `burst`, `stuck` (one value again and again),
-    `no_flow`, `no_data`, `backflow`, `drop` (a lasting fall), `register` (a swap, rollover or
-    glitch), `duplicate` and `unusual` (fits no segment). A zone's inflow never stops, and is never
-    called a leak; see `night_flows`. Energy neither leaks nor bursts.
+    The kinds are `leak` (use that never stops), `burst`, `rise` (a zone's lasting step up), `stuck`
+    (one value again and again), `no_flow`, `no_data`, `backflow`, `drop` (a lasting fall), `register`
+    (a swap, rollover or glitch), `duplicate` and `unusual` (fits no segment). A zone's inflow never
+    stops, and is never called a leak. Energy neither leaks nor bursts.
 
     Parameters
     ----------
-    readings : Readings
+    readings : Readings or the result of `summarize`
     classes : Series or dict, optional
         Each meter's customer class.
     by_class : dict, optional
         Thresholds for some classes, such as ``{"hotel": {"leak_rate": 200}}``.
     segments : AnnualSegments or False, optional
         For `unusual`. By default they are worked out, if the readings allow.
+    previous : DataFrame, Analysis or path, optional
+        An earlier result, or its ``alerts.csv`` or folder. Its cases keep their ids.
+    price : float, optional
+        Of a cubic metre; of 1,000 gallons for readings in gallons; and else of the readings' own unit.
+    country : str, optional
+        A code such as ``"IT"``, for the holidays in a zone's expected flow, and the local clock of
+        readings that are in UTC.
     n_jobs : int, optional
     **thresholds
-        Any of `leak_hours`, `leak_rate`, `burst_factor`, `burst_rate`,
+        Any of `leak_hours`, `leak_rate`, `least_volume`, `burst_factor`, `burst_rate`, `rise_share`,
         `stuck_days`, `no_flow_days`, `no_data_days`, `drop_share` and `drop_days`.
 
     Returns
     -------
     DataFrame
         `meter`, `kind`, `start`, `end`, `ongoing`, `rate` (in the readings' unit an hour), the
-        estimated `volume` that was lost or not recorded, a plain `reason`, and the meter's
-        `detection_limit`. ``attrs["unchecked"]`` has a sentence for whatever could not be looked
-        for, such as leaks on meters that are read daily.
+        estimated `volume` that was lost or not recorded, a plain `reason`, the meter's
+        `detection_limit`, the `case`'s id, its `status` ("new", "continuing" or "resolved"), and with a
+        price its `cost`. An outage of many meters is one row, with their ids in `meters`.
+        ``attrs["unchecked"]`` has a sentence for whatever could not be looked for.
 
     Examples
     --------
@@ -73,59 +84,75 @@ def meter_alerts(
     (['burst', 'leak'], ['burst', 'leak'])
     """
     usual = with_changes(default_thresholds(), thresholds)
+    readings = on_local_clock(require_readings(readings), country)
+    parts = _by_class(readings, usual, classes, by_class or {})
+    if price is not None:
+        check_number("price", price, 0, 1e12)
+    earlier = history.read_previous(previous, readings)
+    with limited_to(n_jobs):
+        return find_cases(
+            readings, parts, inflow=find_inflow(readings), segments=segments, earlier=earlier, price=price, country=country
+        )
+
+
+def _by_class(
+    readings: MeterData, usual: Thresholds, classes: Any, by_class: Mapping[Any, Mapping[str, float]]
+) -> list[tuple[MeterData, Thresholds]]:
+    """Return the readings of each class with its thresholds, and last those of all other meters."""
     if by_class and classes is None:
         raise InputError("by_class needs classes=, a class for each meter")
-    of_meter = require_readings(readings).align({} if classes is None else classes)
-    special = {name: of_meter.eq(name).fillna(False).astype(bool) for name in by_class or {}}
+    of_meter = readings.align({} if classes is None else classes)
+    special = {name: of_meter.eq(name).fillna(False).astype(bool) for name in by_class}
     if unknown := [name for name, own in special.items() if not own.any()]:
         raise InputError(f"no meter is in the class {unknown[0]!r}")
-    parts = [(own, with_changes(usual, (by_class or {})[name])) for name, own in special.items()]
+    parts = [(own, with_changes(usual, by_class[name])) for name, own in special.items()]
     parts.append((~of_meter.isin(list(special)), usual))
-    with limited_to(n_jobs):
-        found = pd.concat(
-            (readings if own.all() else readings.select(own)).result(alert_step(limits))
-            for own, limits in parts
-            if own.any()
-        )
-        table = _with_reasons(_without_echoes(found.reset_index(), readings), readings.unit)
-        table = _with_notices(table, Evidence(readings, segments))
-        table["detection_limit"] = detection_limits(readings).reindex(table["meter"]).to_numpy()
-        unchecked = [
-            kind.unchecked(usual, readings) for kind in kinds_for(readings) if kind.unchecked
-        ]
-    table = _ranked(table)
-    table.attrs["unchecked"] = [sentence for sentence in unchecked if sentence]
-    return table
+    return [(readings if own.all() else readings.select(own), limits) for own, limits in parts if own.any()]
+
+
+def find_cases(
+    readings: MeterData,
+    parts: list[tuple[MeterData, Thresholds]],
+    *,
+    inflow: str | None,
+    segments: Any,
+    earlier: pd.DataFrame | None,
+    price: float | None,
+    country: str | None,
+) -> pd.DataFrame:
+    """Do the work of `meter_alerts`, with arguments that are checked already."""
+    day = scraps.usual_day(readings)
+    unchecked = [kind.unchecked(parts[-1][1], readings) for kind in kinds_for(readings) if kind.unchecked]
+    tables = []
+    for own, limits in parts:
+        least = scraps.least_of(limits, day, readings.interval)
+        zones = own.meters if own.role == "zone" else own.meters[own.meters == inflow]
+        found = [_stretches(own, limits, zones, least)]
+        try:
+            found += _excesses(own, limits, zones, country)
+        except SourceGone:
+            unchecked.append("Bursts and rises could not be looked for, since the summary lacks them.")
+        tables.append(_cases(_stacked(found), zones, len(own), least.volume))
+    least_volume = scraps.least_of(parts[-1][1], day, readings.interval).volume
+    notices = _notices(Evidence(readings, segments), least_volume)
+    table = _stacked([*tables, notices])
+    table, carried = history.with_history(table, earlier, readings)
+    table = _stacked([_with_reasons(table, readings), carried])
+    table["detection_limit"] = detection_limits(readings).reindex(table["meter"]).to_numpy()
+    columns = [*_COLUMNS, "detection_limit", "case", "status", "meters"]
+    if price is not None:
+        table["cost"] = table["volume"] * price * _priced_units_in(readings.unit)
+        columns.append("cost")
+    ranked = Alerts(_ranked(table)[columns])
+    ranked.attrs["unchecked"] = [sentence for sentence in unchecked if sentence]
+    return ranked
 
 
 def kinds_for(readings: MeterData) -> list[AlertKind]:
     """Return the kinds of alert that such readings can raise."""
-    kinds = [kind for kind in KINDS if kind.for_zones or readings.role != "zone"]
+    is_zone = readings.role == "zone"
+    kinds = [kind for kind in KINDS if (kind.for_zones if is_zone else kind.for_customers)]
     return [kind for kind in kinds if kind.for_energy or readings.supply == "water"]
-
-
-def _find_alerts(block: Readings, **changes: float | None) -> pd.DataFrame:
-    """Return what the rules of all kinds find in a block, by meter."""
-    thresholds = {**default_thresholds(), **changes}
-    volumes = Volumes(block)
-    found = [
-        (kind.name, *stretch)
-        for kind in KINDS
-        if kind.rule
-        for stretch in kind.rule(volumes, thresholds)
-    ]
-    table = pd.DataFrame(found, columns=list(_FOUND)).astype(_FOUND)
-    edges = volumes.block.edges
-    table = table.assign(start=edges[table["start"]], end=edges[table["end"]])
-    table = table.sort_values("row", kind="stable")
-    return table.set_index(block.meters[table["row"]]).drop(columns="row")
-
-
-def alert_step(thresholds: Thresholds) -> Step[pd.DataFrame]:
-    """Its key names only the thresholds that were changed, so a new kind leaves the keys as they are."""
-    defaults = default_thresholds()
-    changes = {name: value for name, value in thresholds.items() if value != defaults[name]}
-    return Step("alerts", _find_alerts).using(**changes)
 
 
 def detection_limits(readings: MeterData) -> pd.Series:
@@ -137,51 +164,66 @@ def detection_limits(readings: MeterData) -> pd.Series:
     return require_readings(readings).result(RESOLUTIONS)["resolution"].rename("detection_limit")
 
 
-def _without_echoes(found: pd.DataFrame, readings: MeterData) -> pd.DataFrame:
-    """Keep one alert for one event, and none that is normal for a zone."""
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Stack some tables. An empty one has no say in the types."""
+    return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+
+
+def _stretches(readings: MeterData, limits: Thresholds, zones: pd.Index, least: scraps.Least) -> pd.DataFrame:
+    """Return what the rules find, but for what is normal in such readings."""
+    found = readings.result(alert_step(limits)).reset_index()
+    if "n_spells" not in found:
+        # An earlier release saved the summary.
+        found["n_spells"] = 1
     found = found[found["kind"].isin([kind.name for kind in kinds_for(readings)])]
-    for_zones = [kind.name for kind in KINDS if kind.for_zones]
-    found = found[(found["meter"] != find_inflow(readings)) | found["kind"].isin(for_zones)]
-    # A stuck value may look like a burst, so it has its say before a burst explains anything.
-    for kind in sorted(KINDS, key=lambda kind: -len(kind.explains)):
-        if kind.explains:
-            echoes = found[found["kind"].isin(kind.explains)].reset_index()
-            pairs = echoes.merge(
-                found[found["kind"] == kind.name], on="meter", suffixes=("", "_own")
-            )
-            shared = np.minimum(pairs["end"], pairs["end_own"]) - np.maximum(
-                pairs["start"], pairs["start_own"]
-            )
-            mostly_shared = 2 * shared > pairs["end"] - pairs["start"]
-            found = found.drop(pairs.loc[mostly_shared, "index"].unique())
-    return found
+    found = found[~(found["meter"].isin(zones) & found["kind"].isin(["leak", "burst"]))]
+    return scraps.without_slow_bursts(found, least)
 
 
-def _with_reasons(found: pd.DataFrame, unit: str | None) -> pd.DataFrame:
-    reasons = {kind.name: kind.reason for kind in KINDS if kind.reason}
-    words = [reasons[alert.kind](alert, unit) for alert in found.itertuples()]
-    return found.assign(reason=words)[_COLUMNS]
+def _excesses(readings: MeterData, limits: Thresholds, zones: pd.Index, country: str | None) -> list[pd.DataFrame]:
+    """Return the bursts and rises of the zones, if there are any zones."""
+    if not len(zones) or readings.supply != "water":
+        return []
+    own = readings if len(zones) == len(readings) else readings.select(zones)
+    found = own.result(zone_step(limits, country)).reset_index()
+    return [found[found["volume"] >= (limits["least_volume"] or 0)]]
 
 
-def _with_notices(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+def _cases(found: pd.DataFrame, zones: pd.Index, n_meters: int, least_volume: float) -> pd.DataFrame:
+    found = cases.without_echoes(found)
+    # A zone's bursts are whole already, and one may lie within another.
+    is_whole = found["meter"].isin(zones) & found["kind"].isin(["burst", "rise"])
+    whole = found[is_whole].assign(meters="", latest=found.loc[is_whole, "start"])
+    others = cases.joined(cases.with_outages(found[~is_whole], n_meters), least_volume)
+    return cases.without_ends_of_leaks(_stacked([others, whole]))
+
+
+def _notices(evidence: Evidence, least_volume: float) -> pd.DataFrame:
     rows = [
-        (
-            notice.meter,
-            kind.name,
-            notice.start,
-            notice.end,
-            False,
-            np.nan,
-            notice.volume,
-            notice.reason,
-        )
+        {"kind": kind.name, **notice._asdict()}
         for kind in KINDS
         if kind.notices
         for notice in kind.notices(evidence)
+        if not notice.volume < least_volume
     ]
-    if not rows:
-        return table.copy()
-    return pd.DataFrame([*table.itertuples(index=False, name=None), *rows], columns=_COLUMNS)
+    table = pd.DataFrame(rows)
+    return table.assign(ongoing=False, rate=np.nan, n_spells=1, meters="", latest=table.get("start"))
+
+
+def _with_reasons(table: pd.DataFrame, readings: MeterData) -> pd.DataFrame:
+    speech = Speech(readings.unit, FlowUnit.of(readings))
+
+    def reason(alert: Any) -> str:
+        words = BY_NAME[alert.kind].reason
+        return alert.reason if words is None else words(alert, speech)
+
+    return table.assign(reason=pd.array([reason(alert) for alert in table.itertuples()], str))
+
+
+def _priced_units_in(unit: str | None) -> float:
+    if unit in (units.GALLON, "imp gal"):
+        return 1 / _GALLONS_IN_A_PRICE
+    return units.factor(unit, _PRICED_UNITS[unit]) if unit in _PRICED_UNITS else 1
 
 
 def _ranked(table: pd.DataFrame) -> pd.DataFrame:

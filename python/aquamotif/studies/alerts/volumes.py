@@ -12,6 +12,9 @@ from aquamotif.data import periods
 from aquamotif.data.readings import Readings
 from aquamotif.data.steps import Step
 
+NIGHT = (1, 2, 3, 4)
+"""The hours in which homes rest."""
+
 
 def resolutions(block: Readings) -> pd.DataFrame:
     """Return the step in which each meter counts, or NaN if its volumes show none.
@@ -58,10 +61,16 @@ class Volumes:
         self.exact = block.measured()
         """Only the intervals that were measured by themselves."""
         self.rates = self.measured / np.diff(self.elapsed)
+        self.all_rates = block.cells()[0] / np.diff(self.elapsed)
+        """With the estimates, since a register's rise proves its water."""
         self.known = ~np.isnan(self.measured)
         self.means = divide(*slot_sums(self.exact, np.zeros(len(block.times), np.intp)))[:, 0]
         day = max(periods.DAY, block.interval, key=periods.seconds)
         self.days = periods.Periods.of(block.times, block.interval, day)
+        sums, hours = slot_sums(self.measured, self.days.slots, np.diff(self.elapsed))
+        is_whole = 2 * hours >= np.bincount(self.days.slots, np.diff(self.elapsed))
+        self.daily = divide(sums, hours * is_whole)
+        """The mean rate of each day, or of each longer interval."""
         self.peaks = np.fmax.reduceat(self.rates, self.days.firsts, axis=1)
 
     def long_runs(self, flags: Any, hours: float) -> Iterator[tuple[int, int, int]]:
