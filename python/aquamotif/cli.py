@@ -84,6 +84,14 @@ def _studies(text: str) -> list[str]:
     return names
 
 
+def _threshold(text: str) -> tuple[str, float]:
+    name, _, number = text.partition("=")
+    try:
+        return name.strip().replace("-", "_"), float(number)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected NAME=NUMBER, not {text!r}") from None
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="aquamotif", description="Consumption patterns from water meter exports."
@@ -130,6 +138,20 @@ def _parser() -> argparse.ArgumentParser:
     )
     analyze.add_argument(
         "--inflow", metavar="METER", help="the meter through which the others are supplied"
+    )
+    analyze.add_argument(
+        "--previous", metavar="FOLDER", help="an earlier run's results; it may be the output folder"
+    )
+    analyze.add_argument(
+        "--price", type=float, help="of a cubic metre, or of 1,000 gallons, for the water lost"
+    )
+    analyze.add_argument(
+        "--threshold",
+        type=_threshold,
+        action="append",
+        default=[],
+        metavar="NAME=NUMBER",
+        help="of the alerts, such as leak_hours=48",
     )
     for sub in analyze, forecast:
         sub.add_argument(
@@ -249,6 +271,10 @@ def _report(readings: Any, arguments: argparse.Namespace, **options: Any) -> Non
 
 
 def _analyze(arguments: argparse.Namespace) -> None:
+    from aquamotif.studies.alerts.kinds import default_thresholds, with_changes
+
+    thresholds = dict(arguments.threshold)
+    with_changes(default_thresholds(), thresholds)
     only = _conditions(arguments.only)
     inputs = _inputs(*arguments.files, arguments.attributes, arguments.weather)
     _check_results(arguments, inputs, arguments.attributes is not None)
@@ -258,9 +284,12 @@ def _analyze(arguments: argparse.Namespace) -> None:
             arguments,
             attributes=arguments.attributes,
             weather=arguments.weather,
+            previous=arguments.previous,
+            price=arguments.price,
             only=only,
             inflow=arguments.inflow,
             n_jobs=arguments.n_jobs,
+            **thresholds,
         )
 
 
@@ -297,7 +326,7 @@ def _demo(arguments: argparse.Namespace) -> None:
 
 def _assign(arguments: argparse.Namespace) -> None:
     from aquamotif._base import files
-    from aquamotif._base.spreadsheets import csv_text
+    from aquamotif._base.spreadsheets import CSV_ENCODING, csv_text
     from aquamotif._base.threads import limited_to
 
     def is_labels(path: Path) -> bool:
@@ -314,7 +343,8 @@ def _assign(arguments: argparse.Namespace) -> None:
     with limited_to(arguments.n_jobs), _readings(arguments) as readings:
         text = csv_text(study.classify(readings))
     if arguments.output:
-        print(f"Wrote {files.write_text(target, text, is_labels, inputs)}")
+        marked = text.encode(CSV_ENCODING).decode()
+        print(f"Wrote {files.write_text(target, marked, is_labels, inputs)}")
     else:
         # The table is data, so it is the same UTF-8 as the file would be.
         _set_up_output(encoding="utf-8")

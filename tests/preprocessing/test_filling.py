@@ -64,12 +64,14 @@ def test_a_registers_difference_is_shaped_and_stays_exact(rng):
     np.testing.assert_array_equal(filled.measured(), readings.measured())
 
 
-def test_equal_daily_readings_keep_each_days_total(rng):
+@pytest.mark.parametrize("n_days", [3, 20])
+def test_equal_daily_readings_keep_each_days_total(rng, n_days):
+    last = f"2023-05-{n_days:02}"
     truth = zones.flows(rng, HOURS).iloc[0].round()
-    truth["2023-05-01":"2023-05-20"] = 3000
+    truth["2023-05-01":last] = 3000
     export = register_of(truth)
-    is_unread = export["time"].between("2023-05-01", "2023-05-21") & (export["time"].dt.hour > 0)
-    own = fill_gaps(am.read_meters(export[~is_unread])).volumes.iloc[0]["2023-05-01":"2023-05-20"]
+    is_unread = export["time"].between("2023-05-01", f"{last} 23:00") & (export["time"].dt.hour > 0)
+    own = fill_gaps(am.read_meters(export[~is_unread])).volumes.iloc[0]["2023-05-01":last]
     np.testing.assert_allclose(own.resample("D").sum(), 72_000)
     assert own.std() > 500
 

@@ -37,8 +37,8 @@ def test_the_total_each_group_and_each_meter():
     assert study.groups["change"].to_dict() == pytest.approx({"homes": 0.9, "shops": 0})
     assert study.total[["before", "change"]].tolist() == pytest.approx([4 * 620 / 7, 0.45])
     assert study.findings()[0] == (
-        "3 meters used 55.0% less (95% interval -55.0% to -55.0%) in 5 to 18 June 2023 than on like "
-        "days in 8 May to 4 June 2023: 159 L a day against 354 L a day."
+        "3 meters used 55.0% less (95% interval -55.0% to -55.0%), 5 to 18 June 2023: 159 L a day, "
+        "against 354 L a day on like days, 8 May to 4 June 2023."
     )
 
 
@@ -82,6 +82,14 @@ def test_a_year_that_has_begun_is_compared_with_the_same_months(period):
     study = am.compare(readings, 2022, 2023)
     assert study.total["change"] == pytest.approx(1, abs=0.01)
     assert study.settings["before"].endswith(("May 2022", "5 June 2022"))
+
+
+@pytest.mark.parametrize("period", ["day", "month"])
+def test_a_season_that_one_year_lacks_is_no_cut(period):
+    litres = rhythm() * np.where(DAYS.month.isin([7, 8]), 3, 1)
+    litres.loc[:, "2023-06-12":"2023-08-31"] = np.nan
+    study = am.compare(am.Readings(litres).resample(period), 2022, 2023)
+    assert study.total["change"] == pytest.approx(1, abs=0.01)
 
 
 def test_a_summary_gives_the_same(tmp_path):

@@ -120,6 +120,21 @@ def test_weeks_and_months_follow_the_season_and_the_trend(step, n_past, horizon,
     assert "last_year" in study.backtest()
 
 
+@pytest.mark.parametrize("factor", [0, 3])
+def test_one_odd_last_day_is_named_and_does_not_carry_the_week_away(rng, factor):
+    flows = zones.flows(rng, pd.date_range("2023-01-02", periods=400), drift=0.02)
+    flows.iloc[:, -8] *= factor
+    study, error = ahead_of(flows, 7, "7D")
+    assert error < 0.08
+    assert "The latest readings of zone 0 are" in repr(study)
+
+
+def test_a_meter_with_hours_of_readings_is_set_aside(rng):
+    flows = zones.flows(rng, hours(60), 2)
+    flows.iloc[1, :-5] = np.nan
+    assert am.forecast(am.Readings(flows)).set_aside.index.tolist() == ["zone 1"]
+
+
 def test_a_long_horizon(rng):
     assert ahead_of(zones.flows(rng, hours(300), drift=0.01), 60 * 24, "60D")[1] < 0.03
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -31,14 +31,20 @@ class Plot:
     *arguments
     ylabel : str, optional
         In place of the function's own.
+    **options
     """
 
     def __init__(
-        self, function: str | Callable[..., object], *arguments: object, ylabel: str | None = None
+        self,
+        function: str | Callable[..., object],
+        *arguments: object,
+        ylabel: str | None = None,
+        **options: object,
     ) -> None:
         self.function = function
         self.arguments = arguments
         self.ylabel = ylabel
+        self.options = options
 
 
 @dataclass(frozen=True)
@@ -60,10 +66,29 @@ class Table:
     file: str | None = None
     shares: Sequence[str] = ()
     """The columns to show as percentages."""
+    links: Sequence[bool] = ()
+    """For each row, whether its first cell is an id that can be looked up."""
     kind = "table"
 
 
 Block = Text | Heading | Picture | Table
+
+Measure = Literal["volume", "flow"]
+"""What a column holds: the readings' unit, or so much an hour."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeterPages:
+    """What is shown of a meter that is looked up."""
+
+    facts: pd.DataFrame
+    """By id, as text."""
+    curves: pd.DataFrame
+    """By id and period, in `unit`. It may lack some meters."""
+    edges: pd.DatetimeIndex
+    unit: str
+    cases: pd.DataFrame
+    """The `meter`, `start`, `end` and `text` of each."""
 
 
 @dataclass(kw_only=True)
@@ -71,13 +96,20 @@ class Section:
     """One part of the page, and what it adds to the other files."""
 
     blocks: list[Block]
+    """What a manager sees. A section without any is folded away as a whole."""
+    details: list[Block] = field(default_factory=list)
+    """What is folded away below them."""
+    gist: str = ""
+    """The one line of a section that is folded away, if its findings will not do."""
     findings: list[str] = field(default_factory=list)
     """Its sentences for the first screen."""
     opening: list[Block] = field(default_factory=list)
-    """What stands on the first screen below the sentences."""
+    """What stands on the first screen above the sentences."""
     method: str = ""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """Its CSV files, by name."""
+    measures: dict[str, dict[str, Measure]] = field(default_factory=dict)
+    """For each of those, the columns that have a unit. The key ``""`` stands for all of a table by time."""
     files: dict[str, Writer] = field(default_factory=dict)
     """Its other files, by name."""
     by_meter: pd.DataFrame | None = None

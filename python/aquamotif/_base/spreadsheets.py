@@ -48,7 +48,11 @@ def flat(table: pd.DataFrame) -> pd.DataFrame:
 
 def csv_text(table: pd.DataFrame) -> str:
     """Return a table as CSV, to be written in `CSV_ENCODING`."""
-    return with_plain_text(flat(table)).to_csv(index=False, float_format="%.10g", lineterminator="\n")
+    if isinstance(table.columns, pd.DatetimeIndex):
+        table = table.set_axis(table.columns.tz_localize(None).astype(str), axis=1)
+    return with_plain_text(flat(table)).to_csv(
+        index=False, float_format="%.10g", lineterminator="\n"
+    )
 
 
 def read_own_csv(path: Path) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The unit in which the flows of some readings are told."""
+"""The units in which the flows and volumes of some readings are told."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,21 @@ from aquamotif.data.readings import MeterData
 from aquamotif.data.units import Unit
 
 _LITRES_A_SECOND = Unit("L", 1)
+_MANY_LITRES = 10_000
+"""A table or an axis whose usual value is larger is in m³."""
+
+
+class VolumeUnit(NamedTuple):
+    name: str
+    factor: float
+    """How many of it one of the readings' unit is."""
+
+    @classmethod
+    def of(cls, unit: str | None, usual: float) -> "VolumeUnit":
+        """Return the unit that suits volumes of about some size."""
+        if unit == "L" and usual >= _MANY_LITRES:
+            return cls("m³", 1e-3)
+        return cls(wording.unit_name(unit), 1)
 
 
 class FlowUnit(NamedTuple):
@@ -30,9 +45,16 @@ class FlowUnit(NamedTuple):
             return cls(f"{name} a day", 24)
         return cls(f"{name} an hour", 1)
 
+    def suited_to(self, rate: float) -> "FlowUnit":
+        """Return cubic metres in place of litres, if a volume an hour would take many of those."""
+        if self.name.startswith("L a") and rate * self.factor >= _MANY_LITRES:
+            return FlowUnit(self.name.replace("L", "m³"), self.factor / 1000)
+        return self
+
     def words(self, rate: float) -> str:
         """Write a volume an hour."""
-        return f"{wording.number(rate * self.factor)} {self.name}"
+        unit = self.suited_to(rate)
+        return f"{wording.number(rate * unit.factor)} {unit.name}"
 
 
 def _source_flow(readings: MeterData) -> Unit | None:

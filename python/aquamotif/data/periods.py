@@ -49,7 +49,9 @@ def as_interval(period: Any) -> Interval:
             if found := re.fullmatch(rf"([1-9]\d{{0,3}})? ?(?:{spelling})", text.strip().lower()):
                 count = int(found[1] or 1)
                 return pd.DateOffset(months=count * months(one)) if months(one) else count * one
-    raise InputError(f"{period!r} is not a period; use '15min', 'hour', 'day', 'week' or 'month'")
+    raise InputError(
+        f"{period!r} is not a period; use such as '15min', 'hour', 'day', '7D', 'week' or 'month'"
+    )
 
 
 def as_date(name: str, date: Any) -> pd.Timestamp:

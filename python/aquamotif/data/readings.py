@@ -4,6 +4,7 @@ import datetime
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial, reduce
+from html import escape
 from operator import add
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,7 +17,7 @@ from aquamotif._base.checks import check_choice
 from aquamotif._base.errors import InputError, Option
 from aquamotif._base.gappy import Flags, Floats
 from aquamotif._base.threads import check_n_jobs, ordered_map
-from aquamotif.data import periods, units
+from aquamotif.data import periods, units, wording
 from aquamotif.data.notes import SUPPLY_NOTE, notes_table
 from aquamotif.data.periods import Interval
 from aquamotif.data.resolution import slow_stretches, without_shares
@@ -194,6 +195,28 @@ class MeterData(ABC):
             f"in {self.unit or 'an unknown unit'}; {len(self.notes):,} notes>"
         )
 
+    def _repr_html_(self) -> str:
+        dates = wording.dates(self.edges[0], self.edges[-1], periods.DAY)
+        facts = {
+            "Zones"
+            if self.role == "zone"
+            else "Meters": f"{len(self):,}, such as {', '.join(self.meters[:3])}",
+            "Time": f"{dates}, every {periods.in_words(self.interval)}",
+            "Clock": str(self.times.tz or "as in the source"),
+            "Unit": self.unit or "not named; read with unit= to give one",
+            **self._facts(),
+            "Notes": f"{len(self.notes):,}, of which {self.notes['meter'].count():,} are on single meters",
+        }
+        rows = "".join(
+            f"<tr><th>{name}</th><td>{escape(text)}</td></tr>" for name, text in facts.items()
+        )
+        # The class keeps MathJax off ids that hold a dollar sign.
+        return f'<table class="tex2jax_ignore mathjax_ignore">{rows}</table>'
+
+    def _facts(self) -> dict[str, str]:
+        """Return what can be said of the volumes without reading a source."""
+        return {}
+
 
 class Readings(MeterData):
     """The volume of each meter in each interval.
@@ -284,6 +307,14 @@ class Readings(MeterData):
             self._results = {}
             self._results_are_of = state
         return self._results
+
+    def _facts(self) -> dict[str, str]:
+        volumes, estimated = self.cells()
+        is_missing = np.isnan(volumes)
+        return {
+            "Volume": wording.volume(volumes.sum(where=~is_missing), self.unit),
+            "Intervals": f"{(estimated & ~is_missing).mean():.1%} estimated, {is_missing.mean():.1%} missing",
+        }
 
     def cells(self) -> tuple[Floats, Flags]:
         """Return `volumes` and `estimated` as arrays that are not to be written to."""

@@ -18,7 +18,7 @@ _RECENT_PERIODS = 3
 _LEAST_WATER_IN_MEDIANS = 0.93
 """A home's usual hour is far below its mean one, so medians would lose much of its water."""
 _HIGHEST_ORDINARY = 0.995
-"""The quantile above which a spike is cut off, so that a burst does not come back each week."""
+"""A spike is cut off at twice this quantile, so that a burst does not come back each week."""
 _LEAST_MEASURED = 0.25
 """With a smaller share of its volumes measured, a meter's estimates are all there is to go by."""
 
@@ -105,4 +105,4 @@ def _are_spiky(values: Floats, medians: Floats, week: int) -> Flags:
 def _without_bursts(values: Floats) -> Floats:
     n_known = (~np.isnan(values)).sum(axis=1)
     highest = row_quantiles(np.sort(values, axis=1), 0 * n_known, n_known, _HIGHEST_ORDINARY)
-    return np.minimum(values, np.where(highest > 0, highest, np.inf)[:, None])
+    return np.minimum(values, np.where(highest > 0, 2 * highest, np.inf)[:, None])

@@ -27,6 +27,18 @@ _LARGEST = 1.5
 """No feature is further from 0, so that a burst cannot carry a linear model away."""
 _ORDINARY = 0.08
 """A residual beyond this is an incident, which lasts less well than a small one does."""
+_OF_ONE_DAY = (
+    "hour",
+    "3 hours",
+    "8 hours",
+    "day",
+    "night",
+    "3 days",
+    "1 like days",
+    "this time on 1 days",
+)
+_ONE_DAYS_WORD = 0.3
+"""Six usual misses."""
 _FLAG = 0.1
 """What a yes counts for, and a whole day's swing: about a usual residual, since all share one penalty."""
 
@@ -92,6 +104,10 @@ class Features:
         if self._with_last_year:
             amounts["last year"] = self._change_last_year(pairs)
         plain = {name: (amount / scale).astype(np.float32) for name, amount in amounts.items()}
+        # One odd day must not carry the week away, so it counts only as far as the days before bear it out.
+        lasting = np.nan_to_num(plain["this time on 3 days"])
+        for name in _OF_ONE_DAY:
+            plain[name] = plain[name].clip(lasting - _ONE_DAYS_WORD, lasting + _ONE_DAYS_WORD)
         shape = (base / level - 1).astype(np.float32)
         is_holiday = _FLAG * timeline.is_holiday[pairs.targets]
         columns = [*plain.values(), _FLAG * shape, is_holiday]

@@ -50,6 +50,8 @@ class Outlook:
     mean_use: Floats
     """In the backtest."""
     is_learned: Flags
+    latest_change: Floats
+    """The share by which the last day lay above its base, or NaN if it was not measured."""
 
 
 def n_tried_columns(timeline: Timeline, n_past: int) -> int:
@@ -101,6 +103,7 @@ def look_ahead(
         errors=errors,
         mean_use=_means(truth),
         is_learned=is_learned,
+        latest_change=_latest_change(base, n_past),
     )
 
 
@@ -128,6 +131,13 @@ def _past_pairs(
         parts.append((origins[days], origins[days] + leads.start + steps))
     pairs = Pairs(*map(np.concatenate, zip(*parts, strict=True)))
     return pairs.where(pairs.targets < n_past)
+
+
+def _latest_change(base: Base, n_past: int) -> Floats:
+    columns = np.arange(max(n_past - base.timeline.columns_in(DAY), 0), n_past)
+    used = base.values[:, columns]
+    usual = _means(np.where(np.isnan(used), np.nan, base.at(Pairs(columns, columns))))
+    return np.where(usual == 0, 0, divide(_means(used), usual) - 1)
 
 
 def _naive(values: Floats, timeline: Timeline, pairs: Pairs) -> Floats:

@@ -114,7 +114,7 @@ class Response:
         parts = {
             f"each degree above {named}": own["warm"] * degree,
             f"each degree below {named}": own["cold"] * degree,
-            f"each mm of rain in {_RAIN_DAYS} days, up to {_SOAKED}": own["rain"],
+            f"each mm of rain in {_RAIN_DAYS} days, up to {_SOAKED} mm": own["rain"],
         }
         return ", and ".join(
             f"{unit.words(abs(slope))} {'more' if slope > 0 else 'less'} for {cause}"

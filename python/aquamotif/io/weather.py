@@ -36,13 +36,15 @@ _RAIN = re.compile(
 )
 _OTHER_QUANTITY = re.compile(
     r"\b(?:dew\w*|apparent|feels\w*|soil|ground|sea|water|bulb|prob\w*|chance|hours|duration|cover|type|flag"
-    r"|quality|attributes|days)\b"
+    r"|quality|attributes|days)\b|precip(?:prob|cover|type)"
 )
 _HIGHEST = re.compile(r"max|high|\btxk?\b")
 _LOWEST = re.compile(r"min|low|\btnk?\b")
 _FAHRENHEIT = re.compile(r"\b(?:f|degf|fahrenheit)\b")
-_INCHES = re.compile(r"\b(?:in|inch|inches)$")
-_MM_IN_AN_INCH = 25.4
+_MM_IN = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "inches": 25.4}
+_TENTHS = re.compile(r"\b0 1\b|\b1 10\b|tenths")
+_NO_VALUE = ("M", "T", "trace")
+"""Services write these for a value that is missing, and for a trace of rain."""
 _COLDEST = -90
 _HOTTEST = 60
 """In °C. Beyond the records lie markers for no value, such as -999."""
@@ -50,6 +52,7 @@ _MOST_RAIN = 2000
 """In mm, in any one row."""
 _HOTTEST_WEEKS = 45
 """No place is hotter in °C for a tenth of the time, so such a table is in another scale."""
+_HOTTEST_IN_FAHRENHEIT = 125
 _KELVIN = 273.15
 _SAME_STEP = 1.25
 """A row holds until the next if that is no further than this times the usual step."""
@@ -73,7 +76,7 @@ class _Collector:
 
     def records(self) -> _Records:
         if not any(len(part.values) for part in self.parts):
-            raise InputError("the weather holds no values")
+            raise InputError("it has no plain numbers")
         return _Records(*map(np.concatenate, zip(*self.parts, strict=True)))
 
 
@@ -113,7 +116,7 @@ def _read_table(source: Any, zone: datetime.tzinfo | None) -> pd.DataFrame:
         stamps = collector.records().stamps
         return Pass(seen, book, np.bincount(stamps, minlength=len(book.stamps.stamps()[0])))
 
-    options = Options(kind="volume", unit=NO_UNIT, repeats="last")
+    options = Options(kind="volume", unit=NO_UNIT, repeats="last", missing=_NO_VALUE)
     _, scanned = scan_until_settled(describe_source(source, options, _describe), collect)
     dayfirst = stated_order(options, scanned.specs)
     keys, until = scanned.book.stamps.stamps()
@@ -157,6 +160,7 @@ def _choose(sample: Sample) -> list[Column]:
     temperatures = naming(_TEMPERATURE, columns)
     extremes = naming(_HIGHEST, temperatures) + naming(_LOWEST, temperatures)
     means = [column for column in temperatures if column not in extremes]
+    means = [column for column in means if column.is_numeric] or means
     rains = naming(_RAIN, columns)
     # Precipitation holds the rain and the snow.
     rains = naming(re.compile("prec"), rains) or rains
@@ -171,30 +175,50 @@ def _choose(sample: Sample) -> list[Column]:
 
 
 def _by_hour(table: pd.DataFrame) -> Weather:
-    words = {header: plain_words(header) for header in table}
-    rains = [header for header in table if _RAIN.search(words[header])]
-    temperatures = table.drop(columns=rains)
-    sizes = [_MM_IN_AN_INCH if _INCHES.search(words[header]) else 1 for header in rains]
-    rain = (table[rains] * sizes).mean(axis=1)
-    # A day's lowest alone is no mean.
-    are_extremes = any(_LOWEST.search(words[header]) for header in temperatures)
-    degrees = temperatures.where(temperatures > _COLDEST).mean(axis=1, skipna=not are_extremes)
-    is_kelvin = degrees.median() > _KELVIN + _COLDEST
-    is_named = any(_FAHRENHEIT.search(words[header]) for header in temperatures)
-    is_fahrenheit = not is_kelvin and bool(is_named or degrees.quantile(0.9) > _HOTTEST_WEEKS)
-    if is_kelvin:
-        degrees -= _KELVIN
-    elif is_fahrenheit:
-        degrees = (degrees - 32) / 1.8
-    rows = pd.DataFrame(
-        {
-            TEMPERATURE: degrees.where(degrees <= _HOTTEST),
-            RAIN: rain.where(rain.between(0, _MOST_RAIN)),
-        }
-    )
+    rains = [header for header in table if _RAIN.search(plain_words(header))]
+    degrees, scale = _in_celsius(table.drop(columns=rains))
+    rain = pd.Series(np.nan, table.index)
+    for header in rains:
+        rain = rain.fillna(_in_mm(table[header], scale))
+    rows = pd.DataFrame({TEMPERATURE: degrees, RAIN: rain})
     if rows.isna().all(axis=None):
         raise InputError("it has no temperature or rain that could be real")
-    return Weather(hours=_spread(rows), is_fahrenheit=is_fahrenheit)
+    return Weather(hours=_spread(rows), is_fahrenheit=scale == "°F")
+
+
+def _in_celsius(temperatures: pd.DataFrame) -> tuple[pd.Series, str]:
+    """Return the mean of some columns, and their scale: by the headers, or else by their size."""
+    words = " ".join(map(plain_words, temperatures))
+    # A day's lowest alone is no mean.
+    known = temperatures.where(temperatures > 10 * _COLDEST)
+    degrees = known.mean(axis=1, skipna=not _LOWEST.search(words))
+    hot = degrees.quantile(0.9)
+    if (
+        degrees.quantile(0.1) > _KELVIN + _COLDEST
+        and hot < _KELVIN + _HOTTEST
+        and not _TENTHS.search(words)
+    ):
+        scale, degrees = "K", degrees - _KELVIN
+    elif _TENTHS.search(words) or hot > _HOTTEST_IN_FAHRENHEIT:
+        scale, degrees = "tenths", degrees / 10
+    elif _FAHRENHEIT.search(words) or hot > _HOTTEST_WEEKS:
+        scale, degrees = "°F", (degrees - 32) / 1.8
+    else:
+        scale = "°C"
+    return degrees.where(degrees.between(_COLDEST, _HOTTEST)), scale
+
+
+def _in_mm(rain: pd.Series, scale: str) -> pd.Series:
+    """Rain that names no unit is in that of services which use this `scale` of temperature."""
+    words = plain_words(str(rain.name))
+    named = [size for unit, size in _MM_IN.items() if unit in words.split()[1:]]
+    size = named[0] if named else {"°F": _MM_IN["in"], "tenths": 0.1}.get(scale, 1)
+    if _TENTHS.search(words):
+        size = (named[0] if named else 1) / 10
+    # A log without a single 0 leaves its dry days blank.
+    if not (rain == 0).any():
+        rain = rain.fillna(0)
+    return (rain * size).where((rain * size).between(0, _MOST_RAIN))
 
 
 def _spread(rows: pd.DataFrame) -> pd.DataFrame:

@@ -5,13 +5,18 @@ from aquamotif.plot.decisions import alert, demand, night_flow, water_balance
 from aquamotif.plot.events import event
 from aquamotif.plot.forecasts import forecast
 from aquamotif.plot.groups import cocluster_spread, coclusters, dendrogram, members, scores, som
+from aquamotif.plot.overviews import cases, centres, changes
 from aquamotif.plot.patterns import coverage, p_values, pattern, symbols
 from aquamotif.plot.readings import availability
+from aquamotif.plot.use import meter, total
 
 __all__ = [
     "alert",
     "availability",
     "calendar",
+    "cases",
+    "centres",
+    "changes",
     "cocluster_spread",
     "coclusters",
     "coverage",
@@ -21,6 +26,7 @@ __all__ = [
     "event",
     "forecast",
     "members",
+    "meter",
     "night_flow",
     "p_values",
     "pattern",
@@ -28,5 +34,6 @@ __all__ = [
     "seasonal_curves",
     "som",
     "symbols",
+    "total",
     "water_balance",
 ]

@@ -9,6 +9,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from aquamotif.data import wording
+from aquamotif.data.flows import FlowUnit
 from aquamotif.plot import style
 
 
@@ -34,11 +35,19 @@ def _per_interval(study: Any) -> str:
     )
 
 
-def day_curves(study: Any, relative: bool = False, ax: Axes | None = None) -> Axes:
+def day_curves(
+    study: Any, relative: bool = False, ax: Axes | None = None, unit: FlowUnit | None = None
+) -> Axes:
     """Draw each pattern's mean curve, in real units or as multipliers, with the band that holds 80% of its days."""
     style.expect(study, "bands", "the result of daily_patterns")
     ax, bands = style.axes(ax, (4.8, 3.2)), study.bands((10, 90), relative)
     curves = (study.multipliers if relative else study.curves).dropna()
+    label = "times the day's mean" if relative else _per_interval(study)
+    if unit is not None and not relative:
+        factor = unit.factor * curves.shape[1] / 24
+        curves = curves * factor
+        bands = bands * factor
+        label = unit.name
     for pattern, curve in curves.iterrows():
         ax.fill_between(
             curve.index,
@@ -48,7 +57,7 @@ def day_curves(study: Any, relative: bool = False, ax: Axes | None = None) -> Ax
             linewidth=0,
         )
         ax.plot(curve, color=style.colour(pattern - 1), label=f"pattern {pattern}")
-    _hours(ax, curves, "times the day's mean" if relative else _per_interval(study))
+    _hours(ax, curves, label)
     return ax
 
 

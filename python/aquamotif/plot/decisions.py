@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from aquamotif._base.errors import InputError
 from aquamotif.data import periods, wording
+from aquamotif.data.flows import FlowUnit
 from aquamotif.data.readings import MeterData
 from aquamotif.plot import style
 
@@ -18,6 +19,8 @@ def alert(readings: MeterData, found: Any, ax: Axes | None = None) -> Axes:
     if not isinstance(found, pd.Series) or "kind" not in found:
         raise InputError("this draws one row of meter_alerts, such as alerts.iloc[0]")
     ax, volumes = style.axes(ax, (4.8, 2.4)), readings.select(found["meter"]).load().volumes.iloc[0]
+    unit = FlowUnit.of(readings)
+    volumes = volumes * unit.factor * 3600 / np.diff(periods.to_seconds(readings.edges))
     margin = max(
         (found["end"] - found["start"]) / 2,
         3 * periods.DAY,
@@ -51,10 +54,10 @@ def alert(readings: MeterData, found: Any, ax: Axes | None = None) -> Axes:
     top = next(iter(lines.values())).max()
     ax.set(
         ylim=(0, (0.85 + 0.2 * len(lines)) * top if top > 0 else 1),
-        ylabel=f"{wording.unit_name(readings.unit)} / {periods.in_words(readings.interval)}",
+        ylabel=unit.name,
     )
     ax.set_title(
-        f"{style.plain(found['meter'], 30)}: {found['kind'].replace('_', ' ')}",
+        f"{style.plain(found['meter'], 20)}: {found['kind'].replace('_', ' ')}, {wording.date(found['start'])}",
         fontsize=10,
         loc="left",
     )
@@ -63,20 +66,24 @@ def alert(readings: MeterData, found: Any, ax: Axes | None = None) -> Axes:
 
 
 def night_flow(study: Any, zone: str | None = None, ax: Axes | None = None) -> Axes:
-    """Draw a zone's minimum night flow, with its running median over four weeks."""
+    """Draw a zone's minimum night flow, with its steps and its running median over four weeks."""
     style.expect(study, "nights", "the result of night_flows")
     ax, nights = (
         style.axes(ax, (4.8, 2.4)),
         study.nights.loc[study.nights.index[0] if zone is None else zone],
     )
     x = style.positions(ax.xaxis, nights.index, 5)
+    nights = nights * study.flow_unit.factor
+    steps = study.steps[study.steps["zone"] == nights.name]
+    for at in style.positions(ax.xaxis, pd.DatetimeIndex(steps["date"]), 5):
+        ax.axvline(at, color=style.ORANGE, linewidth=1)
     ax.plot(x, nights, ".", ms=2, color=style.GREY)
     ax.plot(
         x,
         nights.rolling(28, min_periods=min(7, len(nights)), center=True).median(),
         color=style.BLUE,
     )
-    ax.set(ylim=(0, None), ylabel=f"{wording.unit_name(study.unit)} an hour")
+    ax.set(ylim=(0, None), ylabel=study.flow_unit.name)
     ax.set_title(style.plain(nights.name), fontsize=10, loc="left")
     return ax
 

@@ -24,6 +24,8 @@ def event(study: Any, number: int = 1, *, ax: Axes | None = None) -> Axes:
     Axes
     """
     style.expect(study, "events", "the result of shared_events")
+    if study.events.empty and number == 1:
+        return style.nothing(style.axes(ax), "No shared event was found.")
     curves = study.curves(number)
     own = study.events.loc[number]
     ax = style.axes(ax)

@@ -18,6 +18,12 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#0
 BLUE, ORANGE, RED = COLOURS[0], COLOURS[1], COLOURS[5]
 GREY, PALE = "#8a939b", "#dfe3e6"
 MOST_LINES = 120
+_DATE_FORMATS = {
+    "formats": ["%Y", "%b %Y", "%d %b", "%H:%M", "%H:%M", "%H:%M"],
+    "zero_formats": ["%Y", "%b %Y", "%d %b", "%d %b", "%H:%M", "%H:%M"],
+    "show_offset": False,
+}
+"""For ticks that are years, months, days and less apart."""
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (9, 3.6)) -> Axes:
@@ -36,6 +42,13 @@ def expect(given: object, attributes: str, what: str) -> None:
         raise InputError(f"this draws {what}, not a {type(given).__name__}")
 
 
+def nothing(ax: Axes, why: str) -> Axes:
+    """Say why there is nothing to draw."""
+    ax.set_axis_off()
+    ax.text(0.5, 0.5, why, ha="center", transform=ax.transAxes)
+    return ax
+
+
 def colour(number: int) -> str:
     return COLOURS[number % len(COLOURS)]
 
@@ -52,7 +65,7 @@ def positions(axis: Axis, labels: pd.Index, most: int = 9) -> NDArray[np.float64
         return np.arange(len(labels), dtype=np.float64)
     locator = mdates.AutoDateLocator(minticks=2, maxticks=most)  # type: ignore[no-untyped-call]
     axis.set_major_locator(locator)
-    axis.set_major_formatter(mdates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    axis.set_major_formatter(mdates.ConciseDateFormatter(locator, **_DATE_FORMATS))  # type: ignore[no-untyped-call]
     return np.asarray(mdates.date2num(labels.tz_localize(None).to_numpy()))  # type: ignore[no-untyped-call]
 
 

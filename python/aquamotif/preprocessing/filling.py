@@ -4,13 +4,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aquamotif._base.errors import InputError
 from aquamotif._base.gappy import Flags, Floats, cells_of_runs, runs
 from aquamotif._base.threads import limited_to
 from aquamotif.data import periods
 from aquamotif.data.readings import Readings
-from aquamotif.data.resolution import slow_stretches
 from aquamotif.expected.around import in_gaps, usual_around
 from aquamotif.expected.base import known_volumes
 from aquamotif.expected.timeline import DaysOff, Timeline
@@ -18,6 +18,9 @@ from aquamotif.preprocessing.gaps import ANY_GAP, MAX_GAP, inner_gaps, interpola
 
 _SAME_SHARE = 1e-6
 """The reader spreads a known difference evenly, so its shares are equal but for rounding."""
+_LEAST_SPACING = 6 * 3600
+"""In seconds. Registers that are read more seldom than the grid are read at multiples of this."""
+_MOST_DECIMALS = 4
 _FLAT_PART = 0.05
 """Of the meter's mean, added to its shape. Water in hours that are usually idle then stays spread."""
 
@@ -104,17 +107,26 @@ def _shares(block: Readings) -> Flags:
     if not is_share.any():
         return is_share
     is_share &= np.abs(np.diff(volumes)) < _SAME_SHARE * volumes[:, 1:]
-    # A meter that is read daily may show the same on two days, and each day's total is known.
-    slow = slow_stretches(block.notes, block.interval)
-    seconds = periods.to_seconds(block.times)
-    for stretch in slow[slow["meter"].isin(block.meters)].itertuples():
-        step = stretch.step
-        if step >= periods.seconds(periods.HOUR):
-            step = round(step / 3600) * 3600
-        readings = (seconds - stretch.start.timestamp()) // step
-        is_inside = (block.times[1:] > stretch.start) & (block.times[1:] < stretch.end)
-        is_share[block.meters.get_loc(stretch.meter), is_inside & (np.diff(readings) > 0)] = False
+    rows, firsts, lasts = runs(is_share)
+    spans, columns = cells_of_runs(firsts, lasts)
+    shares = volumes[rows, firsts]
+    n_before = columns - firsts[spans] + 1
+    # Two differences in a row may be equal. So where a reading could lie between them, one is assumed.
+    spacing = max(_LEAST_SPACING // periods.seconds(block.interval), 2)
+    could_be_read = (n_before % spacing == 0) & (
+        _decimals(shares[spans] * n_before)
+        <= _decimals(shares * (lasts - firsts + 1))[spans].clip(max=_MOST_DECIMALS)
+    )
+    is_share[rows[spans][could_be_read], columns[could_be_read]] = False
     return is_share
+
+
+def _decimals(amounts: Floats) -> NDArray[np.intp]:
+    """Return how many decimals each amount has, and one more than `_MOST_DECIMALS` if it has more."""
+    scaled = amounts[:, None] * 10.0 ** np.arange(_MOST_DECIMALS + 1)
+    return (
+        np.abs(scaled - scaled.round()) > _SAME_SHARE * 10.0 ** np.arange(_MOST_DECIMALS + 1)
+    ).sum(axis=1)
 
 
 def _reshaped(volumes: Floats, is_share: Flags, usual: Floats) -> Floats:

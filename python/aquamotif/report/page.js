@@ -36,31 +36,3 @@ for (const table of document.querySelectorAll(".table table")) {
   for (const cell of table.querySelectorAll("td")) cell.classList.toggle("short", cell.textContent.length < 20);
   if (table.tBodies[0].rows.length > 12) addFilter(table);
 }
-
-// The meters are packed, and unpacked only when someone looks one up.
-let meters;
-async function unpackMeters() {
-  const bytes = Uint8Array.from(atob(document.getElementById("meters").textContent), (c) => c.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-}
-
-const lookup = document.querySelector("#lookup input");
-lookup.addEventListener("input", async () => {
-  const columns = await (meters ??= unpackMeters());
-  const wanted = lookup.value.trim().toLowerCase();
-  const ids = columns[0][1];
-  const rows = [];
-  for (let row = 0; wanted && row < ids.length; row++) {
-    const id = ids[row].toLowerCase();
-    if (id === wanted) rows.unshift(row);
-    else if (rows.length < 5 && id.includes(wanted)) rows.push(row);
-  }
-  const lines = rows.slice(0, 5).map((row) => {
-    const facts = columns.slice(1).filter(([, values]) => values[row] !== null)
-      .map(([name, values]) => `${name.replaceAll("_", " ")}: ${values[row].toLocaleString("en")}`);
-    const line = document.createElement("p");
-    line.append(Object.assign(document.createElement("b"), { textContent: ids[row] }), ` \u2014 ${facts.join("; ")}`);
-    return line;
-  });
-  document.querySelector("#lookup output").replaceChildren(...(lines.length || !wanted ? lines : ["No such meter."]));
-});

@@ -67,9 +67,14 @@ def render(**content: Any) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    style, script, page = (
-        folder.joinpath(f"page.{end}").read_text("utf-8") for end in ("css", "js", "html")
-    )
-    return environment.from_string(page).render(
-        style=style, script=script, image=_image, cells=_cells, **content
+
+    def text(name: str) -> str:
+        return folder.joinpath(name).read_text("utf-8")
+
+    return environment.from_string(text("page.html")).render(
+        style=text("page.css"),
+        scripts=[text("page.js"), text("lookup.js")],
+        image=_image,
+        cells=_cells,
+        **content,
     )

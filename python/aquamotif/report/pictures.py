@@ -23,7 +23,7 @@ def png(picture: Picture) -> bytes:
     for place, call in enumerate(picture.plots, 1):
         ax = figure.add_subplot(rows, columns, place)
         draw = getattr(plot, call.function) if isinstance(call.function, str) else call.function
-        draw(*call.arguments, ax=ax)
+        draw(*call.arguments, ax=ax, **call.options)
         if call.ylabel:
             ax.set_ylabel(call.ylabel)
     with warnings.catch_warnings():

@@ -1,7 +1,5 @@
 """From the sections of a report to its folder of results."""
 
-import base64
-import gzip
 import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -12,15 +10,23 @@ from typing import Any
 
 import pandas as pd
 
-from aquamotif._base.document import Chapter, Picture, Section
+from aquamotif._base.document import Chapter, Measure, MeterPages, Picture, Section
 from aquamotif._base.results_folder import ResultsFolder, Writer
-from aquamotif._base.spreadsheets import csv_text
+from aquamotif._base.spreadsheets import CSV_ENCODING, csv_text
 from aquamotif.data import periods, wording
+from aquamotif.data.flows import FlowUnit
 from aquamotif.data.readings import MeterData
+from aquamotif.report import workbook
+from aquamotif.report.lookup import packed
 
-FILES = ("report.html", "meters.csv", "patterns.csv")
+FILES = ("report.html", "meters.csv", "patterns.csv", workbook.FILE)
 """Those that every run writes, so that a script can count on them."""
-_LOOKUP_BYTES = 4_500_000
+_HOW_TO_GIVE_A_UNIT = (
+    "The source names no unit, so volumes are in “units”. To name it, run again with --unit L, "
+    'or unit="L" in read_meters, or whichever it is.'
+)
+_NOT_IN_THE_WORKBOOK = ("patterns.csv",)
+"""Its cells are lists, which are for programs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +37,7 @@ class Report:
     n_studied: int
     chapters: list[Chapter]
     """The last is on the readings themselves, and leads in ``meters.csv``."""
+    meter_pages: MeterPages
     attributes: pd.DataFrame | None
     settings: Mapping[str, Any]
     skipped: Mapping[str, str]
@@ -42,11 +49,23 @@ def write(report: Report, folder: ResultsFolder, inputs: Collection[Path]) -> Pa
     """Write the page, the tables and the summary, and return the page's path."""
     meters = _meters(report)
     tables = {"meters.csv": meters, "patterns.csv": pd.DataFrame(columns=["pattern"])}
-    writers: dict[str, Writer] = {"report.html": partial(_write_text, _page(report, meters))}
+    writers: dict[str, Writer] = {"report.html": partial(_write_text, _page(report))}
+    measures: dict[str, dict[str, Measure]] = {}
     for chapter in report.chapters:
+        measures |= chapter.section.measures
         tables |= chapter.section.tables
         writers |= chapter.section.files
     writers |= {name: partial(_write_table, table) for name, table in tables.items()}
+    sheets = {
+        name.removesuffix(".csv").replace("_", " "): workbook.Sheet(
+            tables[name], measures.get(name, {})
+        )
+        for name in sorted(tables, key=lambda name: name != "alerts.csv")
+        if name not in _NOT_IN_THE_WORKBOOK
+    }
+    writers[workbook.FILE] = partial(
+        workbook.write_workbook, sheets, report.readings.unit, FlowUnit.of(report.readings)
+    )
     folder.write(writers, _summary(report, meters), inputs)
     return folder.path / "report.html"
 
@@ -69,7 +88,7 @@ def _write_text(text: str, path: Path) -> None:
 
 
 def _write_table(table: pd.DataFrame, path: Path) -> None:
-    _write_text(csv_text(table), path)
+    path.write_text(csv_text(table), encoding=CSV_ENCODING)
 
 
 def _meters(report: Report) -> pd.DataFrame:
@@ -82,13 +101,16 @@ def _meters(report: Report) -> pd.DataFrame:
     return meters.join(report.attributes.rename(columns=renamed))
 
 
-def _page(report: Report, meters: pd.DataFrame) -> str:
+def _page(report: Report) -> str:
     # Only a page needs the libraries that draw.
     from aquamotif.report.page import render
 
     readings = report.readings
+    *studies, data = report.chapters
     noun = "zone" if readings.role == "zone" else "meter"
-    settings = [f"{name} {value}" for name, value in report.settings.items() if value is not None]
+    settings = [
+        f"{name} {value}" for name, value in report.settings.items() if value not in (None, {})
+    ]
     subtitle = wording.dates(readings.edges[0], readings.edges[-1], periods.DAY)
     if wording.clock_name(readings.times) and periods.seconds(readings.interval) < 86_400:
         subtitle += ". All hours and days are in UTC, in the pictures and tables too."
@@ -101,38 +123,10 @@ def _page(report: Report, meters: pd.DataFrame) -> str:
             for name, reason in report.skipped.items()
         },
         colophon=f"aquamotif {version('aquamotif')}; {'; '.join(settings)}.",
-        **_lookup(meters),
+        opening=[block for chapter in (data, *studies) for block in chapter.section.opening],
+        advice=None if readings.unit else _HOW_TO_GIVE_A_UNIT,
+        **packed(report.meter_pages),
     )
-
-
-def _lookup(meters: pd.DataFrame) -> dict[str, Any]:
-    """Pack the meters for the page's search box; if they are too many, those with alerts first."""
-    shown = meters.drop(
-        columns=["estimated", "idle", "mean", "std", "min", "q1", "median", "q3", "max"]
-    )
-    shown = shown.assign(
-        **{
-            name: (100 * shown[name]).round().astype(int).astype(str) + "%"
-            for name in ("measured", "missing")
-        }
-    )
-    shown = shown.assign(
-        volume=shown["volume"].round(0 if (shown["volume"] > 100).mean() > 0.5 else 3)
-    )
-    shown = shown.dropna(axis=1, how="all")
-    if "alerts" in shown:
-        shown = shown.sort_values("alerts", key=pd.isna, kind="stable")
-    while True:
-        columns = (
-            f"[{json.dumps(name)},{values.to_json(orient='values')}]"
-            for name, values in shown.reset_index().items()
-        )
-        packed = base64.b64encode(
-            gzip.compress(f"[{','.join(columns)}]".encode(), 6, mtime=0)
-        ).decode()
-        if len(packed) <= _LOOKUP_BYTES:
-            return {"lookup": packed, "n_looked_up": len(shown), "n_meters": len(meters)}
-        shown = shown[: int(0.95 * len(shown) * _LOOKUP_BYTES / len(packed))]
 
 
 def _as_json(value: Any) -> Any:

@@ -23,11 +23,15 @@ from aquamotif.io.sources.files import paths_read
 from aquamotif.io.weather import read_weather
 from aquamotif.report import writing
 from aquamotif.studies import attribute_section, data_section
+from aquamotif.studies.alerts.history import read_previous
+from aquamotif.studies.alerts.kinds import default_thresholds, with_changes
+from aquamotif.studies.alerts.study import check_price
 from aquamotif.studies.calendars import on_local_clock
 from aquamotif.studies.declaration import Context, NotApplicable
 from aquamotif.studies.inflow import find_inflow
+from aquamotif.studies.meter_pages import meter_pages
 from aquamotif.studies.registry import STUDIES, declared
-from aquamotif.studies.result import Result
+from aquamotif.studies.result import Result, drawn
 from aquamotif.studies.summarizing import steps_of
 
 
@@ -65,7 +69,7 @@ class Analysis(Result):
         return [*super().__dir__(), *STUDIES]
 
     def write(self, folder: PathLike) -> Path:
-        """Write ``report.html``, the CSV tables and ``summary.json``, and return the report's path.
+        """Write ``report.html``, ``results.xlsx``, the CSV tables and ``summary.json``, and return the report's path.
 
         They replace an earlier run's only once all are written. Other files in the folder stay.
 
@@ -82,6 +86,7 @@ class Analysis(Result):
                 readings=self.readings,
                 n_studied=len(self._context.chosen),
                 chapters=self._chapters(),
+                meter_pages=meter_pages(self._context),
                 attributes=self.attributes,
                 settings=self.settings,
                 skipped=self.skipped,
@@ -95,6 +100,10 @@ class Analysis(Result):
 
     def overview(self) -> pd.DataFrame:
         return pd.DataFrame({"finding": self.findings()[1:]})
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw the total use, with the shared events marked."""
+        return drawn("total", self._context.chosen, self.events, ax=ax)
 
     def _chapters(self) -> list[Chapter]:
         results = self._context.results
@@ -110,13 +119,13 @@ class Analysis(Result):
                     self.attributes, self.segments, self.patterns
                 )
                 chapters.append(Chapter("attributes", "Attributes", section))
-            section = data_section.make_section(self.readings, self.left_out, self._context.inflow)
+            section = data_section.make_section(self._context, self.left_out)
         return [*chapters, Chapter("data", "The data", section)]
 
 
 def file_names(studies: Iterable[str], with_attributes: bool) -> list[str]:
     """Return every file that the results of some studies may be written to."""
-    names = [*writing.FILES, data_section.FILE]
+    names = [*writing.FILES, *data_section.FILES]
     if with_attributes:
         names.append(attribute_section.FILE)
     for study in studies:
@@ -133,8 +142,11 @@ def analyze(
     weather: Any = None,
     only: Mapping[str, Any] | None = None,
     inflow: str | None = None,
+    previous: Any = None,
+    price: float | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
+    **thresholds: float | None,
 ) -> Analysis:
     """Run every study that the readings can support, with its defaults.
 
@@ -155,7 +167,13 @@ def analyze(
         Analyse only the meters in which each of these attributes has this value, or one of a list.
     inflow : str, optional
         The meter through which the others are supplied; by default it is recognised.
+    previous : path, Analysis or DataFrame, optional
+        An earlier run or its folder. Each case is then marked as new, continuing or resolved.
+    price : float, optional
+        Of the water, as in `meter_alerts`.
     random_state, n_jobs : int
+    **thresholds
+        Those of `meter_alerts`.
 
     Returns
     -------
@@ -167,6 +185,7 @@ def analyze(
     seed = check_count("random_state", random_state, 0)
     readings = on_local_clock(require_readings(readings), country)
     meters = readings.meters
+    limits = with_changes(default_thresholds(), thresholds)
     table = None if attributes is None else read_attributes(attributes, meters)
     with limited_to(n_jobs):
         inflow = inflow or find_inflow(readings)
@@ -179,11 +198,21 @@ def analyze(
             inflow=inflow,
             country=country,
             weather=read_weather(weather, readings),
+            thresholds=limits,
+            previous=read_previous(previous, readings),
+            price=check_price(price),
             seed=seed,
         )
         _run(wanted, context, were_named=studies is not None)
         return Analysis(
-            settings={"seed": seed, "country": country, "only": only, "inflow": inflow},
+            settings={
+                "seed": seed,
+                "country": country,
+                "only": only,
+                "inflow": inflow,
+                "price": price,
+                "thresholds": thresholds,
+            },
             attributes=table,
             left_out=left_out,
             _context=context,
@@ -196,7 +225,9 @@ def _run(wanted: Sequence[str], context: Context, were_named: bool) -> None:
     """Run some studies, each after those that it uses, and put their results into the context."""
     # Each study that lacks a step says so itself.
     with suppress(SourceGone):
-        context.chosen.prepare(steps_of(wanted, context.chosen))
+        context.chosen.prepare(
+            [*steps_of(wanted, context.chosen), *data_section.needs(context.chosen)]
+        )
     order = TopologicalSorter({name: declared(name).after for name in STUDIES}).static_order()
     for name in track([name for name in order if name in wanted], "Studies"):
         try:

@@ -68,4 +68,4 @@ def make_section(
             .swaplevel()
         )
     tables = {FILE: pd.concat(rows)} if rows else {}
-    return Section(blocks=blocks, findings=findings[:3], tables=tables)
+    return Section(blocks=[], details=blocks, findings=findings[:3], tables=tables)

@@ -7,10 +7,12 @@ from aquamotif._base.document import Block, Picture, Plot, Section, Table, Text
 from aquamotif._base.errors import InputError, Option
 from aquamotif._base.threads import limited_to
 from aquamotif.data import periods, wording
+from aquamotif.data.flows import VolumeUnit
 from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.studies import unmetered
 from aquamotif.studies.declaration import Context, NotApplicable, Study
 from aquamotif.studies.inflow import find_inflow
+from aquamotif.studies.tables import Balance
 
 _LEAST_SPAN_FOR_MONTHS = pd.Timedelta(days=90)
 """Fewer than three months show no course, so the report then goes by days."""
@@ -56,7 +58,7 @@ def water_balance(
             inflow = readings.select(inflow)
             readings = readings.select(readings.meters.drop(inflow.meters))
         supplied = inflow.total()
-        return _balance(supplied, _consumption(readings, supplied), period)
+        return Balance(_balance(supplied, _consumption(readings, supplied), period))
 
 
 def _consumption(customers: MeterData, supplied: Readings) -> Readings:
@@ -131,6 +133,9 @@ def _run(context: Context) -> pd.DataFrame:
 def _section(table: pd.DataFrame, context: Context) -> Section:
     unit = context.readings.unit
     whole = table.dropna().sum()
+    volumes = ["inflow", "consumption", "losses"]
+    shown = VolumeUnit.of(unit, table["inflow"].median())
+    scaled = table.assign(**{name: table[name] * shown.factor for name in volumes})
     finding = (
         f"Of {wording.volume(whole['inflow'], unit)} that came in through {context.inflow}, "
         f"{wording.volume(whole['losses'], unit)} "
@@ -139,14 +144,16 @@ def _section(table: pd.DataFrame, context: Context) -> Section:
     blocks: list[Block] = [
         Text(f"{finding} That is losses on the way, unmetered use and meter error together."),
         Picture(
-            f"Inflow and consumption, in {wording.unit_name(unit)}.",
-            [Plot("water_balance", table)],
-            2.5,
+            "Inflow and consumption.",
+            [Plot("water_balance", scaled, ylabel=shown.name)],
+            2.2,
         ),
-        Table(table, "water_balance.csv", ["loss_share"]),
     ]
+    names = {name: f"{name}, {shown.name}" for name in volumes}
     return Section(
         blocks=blocks,
+        details=[Table(scaled.rename(columns=names), "water_balance.csv", ["loss_share"])],
+        measures={"water_balance.csv": dict.fromkeys(volumes, "volume")},
         findings=[finding],
         method=f"The inflow ({context.inflow}) less the sum of all other meters. It is left out of "
         "the other studies.",

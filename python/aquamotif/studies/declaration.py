@@ -1,6 +1,6 @@
 """What a study says about itself, and what it is given when `analyze` runs it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -31,6 +31,11 @@ class Context:
     inflow: str | None
     country: str | None
     weather: Weather | None
+    thresholds: Mapping[str, Any]
+    """Of the alerts."""
+    previous: pd.DataFrame | None
+    """An earlier run's alerts."""
+    price: float | None
     seed: int
     results: dict[str, Any] = field(default_factory=dict)
     """Of the studies that have run, by name."""

@@ -1,6 +1,7 @@
 """Whether a zone is losing more water than before, by its minimum night flow."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,13 @@ from aquamotif._base.document import Block, Picture, Plot, Section, Table, Text
 from aquamotif._base.errors import InputError, TooLittleData
 from aquamotif._base.threads import limited_to
 from aquamotif.data import periods, wording
+from aquamotif.data.flows import FlowUnit
 from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.data.statistics import STATISTICS
 from aquamotif.data.steps import Step
 from aquamotif.studies.declaration import Context, NotApplicable, Study
-from aquamotif.studies.result import Result
+from aquamotif.studies.night_steps import FEWEST_NIGHTS, NightStep, find_steps
+from aquamotif.studies.result import Result, drawn
 
 WINDOW = (2, 4)
 """The local hours between which customers use least."""
@@ -24,6 +27,9 @@ _RECENT_NIGHTS = 28
 _NOTABLE_RISE = 0.1
 """A yearly rise of less than this share of the median is within what seasons and meters do."""
 _MOST_DRAWN = 12
+_ZONES_FILE = "night_flows.csv"
+_STEPS_FILE = "night_steps.csv"
+_NIGHTS_FILE = "nights.csv"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -35,37 +41,56 @@ class NightFlows(Result):
     zones: pd.DataFrame
     """Its `median`, that of the last 28 nights (`recent`), the median's share of the mean flow, and
     the `trend` a year (Theil-Sen, on weekly medians; from the same weeks a year apart if there are any)."""
+    steps: pd.DataFrame
+    """Each time that a `zone`'s night flow went to another level: its `date`, and the level `before` and `after`."""
     unit: str | None
+    flow_unit: FlowUnit
+    """In which sentences and pictures are."""
     window: str = ""
     """The hours of the night in words, if they are in UTC and so may be no night at all."""
 
     def findings(self) -> list[str]:
-        zones, unit = self.zones.dropna(subset="median"), wording.unit_name(self.unit)
-        low, high = zones["share_of_mean"].min(), zones["share_of_mean"].max()
-        first = (
-            f"Minimum night flow is {f'{low:.0%} to ' * (len(zones) > 1)}{high:.0%} of the "
-            f"mean flow{self.window}."
+        shares = self.zones["share_of_mean"].dropna()
+        span = (
+            f"{shares.min():.0%} to {shares.max():.0%}"
+            if len(shares) > 1
+            else f"{shares.max():.0%}"
         )
-        rising = zones[zones["trend"] > _NOTABLE_RISE * zones["median"]].sort_values(
-            "trend", ascending=False
+        sentences = [f"Minimum night flow is {span} of the mean flow{self.window}."]
+        if self.nights.count(axis=1).max() < FEWEST_NIGHTS:
+            return [*sentences, f"Steps could not be looked for: they take {FEWEST_NIGHTS} nights."]
+        rises = self.steps.assign(size=self.steps["after"] - self.steps["before"]).query("size > 0")
+        recent = rises["zone"].map(self.zones["recent"]).astype(float)
+        lasting = rises[recent > rises["before"] + rises["size"] / 2].sort_values(
+            "size", ascending=False
         )
-        each = [
-            f"In {'the total' if zone == 'total' else zone} it is rising by "
-            f"{wording.number(row['trend'])} {unit} an hour "
-            f"each year; its median is {wording.number(row['median'])}."
-            for zone, row in rising.iterrows()
-        ]
-        return [
-            first,
-            *(
-                each
-                or [f"It is not rising by more than {_NOTABLE_RISE:.0%} a year."]
-                * bool(zones["trend"].notna().any())
-            ),
-        ]
+        for step in lasting.itertuples():
+            size, after, lately = map(
+                self.flow_unit.words, (step.size, step.after, recent[step.Index])
+            )
+            sentences.append(
+                f"In {_named(step.zone)} it stepped up by {size} on {wording.date(step.date)}, to {after}; "
+                f"lately it is {lately}."
+            )
+        if lasting.empty:
+            sentences.append("It has taken no step up that still holds.")
+        # A leak that grows slowly takes no step.
+        growing = self.zones[self.zones["trend"] > _NOTABLE_RISE * self.zones["median"]]
+        for zone, own in growing.drop(lasting["zone"], errors="ignore").iterrows():
+            yearly = self.flow_unit.words(own["trend"])
+            sentences.append(f"In {_named(zone)} it is creeping up by {yearly} each year.")
+        return sentences
+
+    def plot(self, zone: str | None = None, *, ax: Any = None) -> Any:
+        """Draw a zone's nights; by default the first's."""
+        return drawn("night_flow", self, zone, ax=ax)
 
     def overview(self) -> pd.DataFrame:
         return self.zones
+
+
+def _named(zone: str) -> str:
+    return "the total" if zone == "total" else zone
 
 
 def night_minima(block: Readings, window: tuple[int, int]) -> pd.DataFrame:
@@ -90,7 +115,7 @@ NIGHT_MINIMA = Step("night_minima", night_minima)
 def night_flows(
     readings: MeterData, window: tuple[int, int] = WINDOW, *, n_jobs: int | None = None
 ) -> NightFlows:
-    """Return each zone's minimum night flow and its trend. A rise points to growing leakage.
+    """Return each zone's minimum night flow, its steps and its trend. A rise points to growing leakage.
 
     Parameters
     ----------
@@ -122,7 +147,10 @@ def night_flows(
     )
     clock = wording.clock_name(readings.times)
     in_words = f", from {hours[0]:02}:00 to {hours[1]:02}:00{clock}" if clock else ""
-    return NightFlows(nights, zones, readings.unit, in_words)
+    found = [(zone, *step) for zone, own in nights.iterrows() for step in find_steps(own)]
+    steps = pd.DataFrame(found, columns=["zone", *NightStep._fields])
+    steps = steps.astype({"date": nights.columns.dtype, "before": float, "after": float})
+    return NightFlows(nights, zones, steps, readings.unit, FlowUnit.of(readings), in_words)
 
 
 def _trend(nights: pd.Series) -> float:
@@ -148,12 +176,19 @@ def _run(context: Context) -> NightFlows:
 
 def _section(study: NightFlows, context: Context) -> Section:
     zones = study.zones
+    unit = study.flow_unit
+    levels = zones.assign(
+        **{name: zones[name] * unit.factor for name in ("median", "recent", "trend")}
+    )
     names = {
-        "median": f"median, {wording.unit_name(study.unit)}/h",
-        "recent": f"last {_RECENT_NIGHTS} nights",
-        "trend": "trend a year",
+        "median": f"median, {unit.name}",
+        "recent": f"last {_RECENT_NIGHTS} nights, {unit.name}",
+        "trend": f"trend a year, {unit.name}",
         "share_of_mean": "share of mean flow",
     }
+    steps = study.steps[["zone", "date"]].assign(
+        **{f"{name}, {unit.name}": study.steps[name] * unit.factor for name in ("before", "after")}
+    )
     meaning = "Little water is used at night, so the lowest flow then is mostly leakage, and a rise points to more."
     if context.readings.supply != "water":
         meaning = "The lowest use at night is that of whatever is always on."
@@ -162,22 +197,34 @@ def _section(study: NightFlows, context: Context) -> Section:
     blocks: list[Block] = [
         Text(" ".join([meaning, *study.findings()[:4]])),
         Picture(
-            "Each night's lowest hour, and the median over four weeks.",
+            "Each night's lowest hour, the median over four weeks, and a line at each step.",
             plots,
-            1.8,
+            1.5,
             min(len(plots), 2),
         ),
-        Table(zones.rename(columns=names), "night_flows.csv", ["share of mean flow"]),
     ]
+    details: list[Block] = [
+        Table(levels.rename(columns=names), _ZONES_FILE, ["share of mean flow"])
+    ]
+    if len(steps):
+        details.append(Table(steps.sort_values("date", ascending=False), _STEPS_FILE))
     return Section(
         blocks=blocks,
-        findings=study.findings()[:2],
+        details=details,
+        findings=study.findings()[:3],
         method=f"The lowest measured hour from {WINDOW[0]:02}:00 to {WINDOW[1]:02}:00"
-        f"{wording.clock_name(context.readings.times)}. The trend compares like "
-        "weeks a year apart, or is a Theil\u2013Sen slope.",
-        tables={"night_flows.csv": zones},
+        f"{wording.clock_name(context.readings.times)}. A step is a sudden change between the medians of two "
+        "fortnights. The trend compares like weeks a year apart, or is a Theil\u2013Sen slope.",
+        tables={_ZONES_FILE: zones, _STEPS_FILE: study.steps, _NIGHTS_FILE: study.nights.T},
+        measures={
+            _ZONES_FILE: dict.fromkeys(("median", "recent", "trend"), "flow"),
+            _STEPS_FILE: dict.fromkeys(("before", "after"), "flow"),
+            _NIGHTS_FILE: {"": "flow"},
+        },
         summary=study.summary(),
     )
 
 
-STUDY = Study(title="Night flow", run=_run, section=_section, files=("night_flows.csv",))
+STUDY = Study(
+    title="Night flow", run=_run, section=_section, files=(_ZONES_FILE, _STEPS_FILE, _NIGHTS_FILE)
+)

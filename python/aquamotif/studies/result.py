@@ -21,6 +21,10 @@ class Result(ABC):
     def overview(self) -> pd.DataFrame:
         """Return the one table to look at first."""
 
+    @abstractmethod
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw the one picture to look at first, and return its axes. `aquamotif.plot` has the others."""
+
     def summary(self) -> dict[str, Any]:
         """Return what ``summary.json`` says of it."""
         return {"settings": getattr(self, "settings", {}), "overview": self.overview()}

@@ -25,7 +25,7 @@ def steps_of(studies: Iterable[str], readings: MeterData) -> list[Step[Any]]:
 
 def usual_steps(readings: MeterData) -> list[Step[Any]]:
     """Return the steps of a whole report."""
-    return [*data_section.NEEDS, *steps_of(STUDIES, readings)]
+    return [*data_section.needs(readings), *steps_of(STUDIES, readings)]
 
 
 def summarize(source: Any, client: Any = None, **reading_options: Any) -> Summary:

@@ -35,7 +35,10 @@ class _ResultTable(pd.DataFrame):
     def to_excel(self, excel_writer: Any, **options: Any) -> None:
         """As in pandas. Times are written by the local clock, and text is never a formula."""
         table = on_wall_clock(pd.DataFrame(self))
-        if isinstance(excel_writer, pd.ExcelWriter) or options.get("engine") not in (None, "xlsxwriter"):
+        if isinstance(excel_writer, pd.ExcelWriter) or options.get("engine") not in (
+            None,
+            "xlsxwriter",
+        ):
             with_plain_text(table).to_excel(excel_writer, **options)
         else:
             own = {"engine": "xlsxwriter", "engine_kwargs": {"options": EXCEL_OPTIONS}}

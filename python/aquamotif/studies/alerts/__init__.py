@@ -11,7 +11,7 @@ from aquamotif.data.steps import Step
 from aquamotif.studies.alerts.kinds import default_thresholds
 from aquamotif.studies.alerts.section import make_section
 from aquamotif.studies.alerts.steps import alert_step
-from aquamotif.studies.alerts.study import meter_alerts
+from aquamotif.studies.alerts.study import find_cases
 from aquamotif.studies.alerts.volumes import RESOLUTIONS
 from aquamotif.studies.declaration import Context, Study
 
@@ -21,7 +21,23 @@ def _needs(readings: MeterData) -> list[Step[Any]]:
 
 
 def _run(context: Context) -> pd.DataFrame:
-    return meter_alerts(context.chosen, segments=context.results.get("segments", False))
+    readings = context.chosen
+    if context.inflow is not None:
+        is_whole = len(readings) + 1 == len(context.readings)
+        readings = (
+            context.readings
+            if is_whole
+            else context.readings.select([*readings.meters, context.inflow])
+        )
+    return find_cases(
+        readings,
+        [(readings, context.thresholds)],
+        inflow=context.inflow,
+        segments=context.results.get("segments", False),
+        earlier=context.previous,
+        price=context.price,
+        country=context.country,
+    )
 
 
 STUDY = Study(

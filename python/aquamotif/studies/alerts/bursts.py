@@ -37,7 +37,9 @@ def _bursts(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
         is_used = meters.daily > 0
         usual_day = 24 * divide(meters.daily.sum(axis=1, where=is_used), is_used.sum(axis=1))
         busy_sustained = _busy(np.fmax.reduceat(sustained, meters.days.firsts, axis=1), busy_peak)
-        bounds = np.maximum(factor * busy_sustained, np.fmin(_SHARE_OF_A_DAY * usual_day, factor * busy_peak))
+        bounds = np.maximum(
+            factor * busy_sustained, np.fmin(_SHARE_OF_A_DAY * usual_day, factor * busy_peak)
+        )
         bounds = np.maximum(bounds, least)
     proofs = (sustained > bounds[:, None]) | (rates > brief_bounds[:, None])
     rows = np.flatnonzero(proofs.any(axis=1))

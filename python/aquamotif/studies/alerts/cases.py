@@ -26,7 +26,9 @@ def without_echoes(found: pd.DataFrame) -> pd.DataFrame:
     for kind in sorted(KINDS, key=lambda kind: -len(kind.explains)):
         if kind.explains:
             pairs = _pairs(found, kind.explains, (kind.name,))
-            shared = np.minimum(pairs["end"], pairs["end_own"]) - np.maximum(pairs["start"], pairs["start_own"])
+            shared = np.minimum(pairs["end"], pairs["end_own"]) - np.maximum(
+                pairs["start"], pairs["start_own"]
+            )
             is_mostly_shared = 2 * shared > pairs["end"] - pairs["start"]
             found = found.drop(pairs.loc[is_mostly_shared, "index"].unique())
     return found
@@ -36,7 +38,9 @@ def without_ends_of_leaks(cases: pd.DataFrame) -> pd.DataFrame:
     """Drop each drop that is only the mending of a leak."""
     pairs = _pairs(cases, ("drop",), ("leak", "rise"))
     is_then = (pairs["start"] - pairs["end_own"]).abs() <= _END_OF_A_LEAK
-    return cases.drop(pairs.loc[is_then & (2 * pairs["rate_own"] >= pairs["rate"]), "index"].unique())
+    return cases.drop(
+        pairs.loc[is_then & (2 * pairs["rate_own"] >= pairs["rate"]), "index"].unique()
+    )
 
 
 def _pairs(found: pd.DataFrame, kinds: tuple[str, ...], own_kinds: tuple[str, ...]) -> pd.DataFrame:
@@ -51,16 +55,23 @@ def with_outages(found: pd.DataFrame, n_meters: int) -> pd.DataFrame:
         (True, max(_FEWEST_SHARING, _SHARE_OF_AN_OUTAGE * n_meters)),
         (False, _FEWEST_AT_ONE_TIME),
     ):
-        own = found[found["kind"].isin([kind.name for kind in KINDS if kind.can_be_shared]) & (found["meters"] == "")]
+        own = found[
+            found["kind"].isin([kind.name for kind in KINDS if kind.can_be_shared])
+            & (found["meters"] == "")
+        ]
         day = own["start"].dt.tz_localize(None).dt.normalize()
         keys = [own["kind"], own["ongoing"], *([day] if is_by_day else [own["start"], own["end"]])]
         is_shared = own.groupby(keys)["meter"].transform("size") >= fewest
         if not is_shared.any():
             continue
-        outages = own[is_shared].groupby([key[is_shared] for key in keys], sort=False).agg(
-            meter=("meter", lambda ids: wording.plural(len(ids), "meter")),
-            meters=("meter", ", ".join),
-            **{name: (name, how) for name, how in _TOGETHER.items()},
+        outages = (
+            own[is_shared]
+            .groupby([key[is_shared] for key in keys], sort=False)
+            .agg(
+                meter=("meter", lambda ids: wording.plural(len(ids), "meter")),
+                meters=("meter", ", ".join),
+                **{name: (name, how) for name, how in _TOGETHER.items()},
+            )
         )
         found = pd.concat([found.drop(own.index[is_shared]), outages], ignore_index=True)
     return found
@@ -82,13 +93,23 @@ _TOGETHER = {
 
 
 def joined(found: pd.DataFrame, least_volume: float) -> pd.DataFrame:
-    """Make one case of a meter's stretches of one kind that follow each other closely. `latest` is the last one's start."""
+    """Make one case of a meter's stretches of one kind that follow each other closely.
+
+    `latest` is the start of the last.
+    """
     found = found.sort_values(["meter", "meters", "kind", "start"], kind="stable")
     found = found[~_are_drips(found, least_volume)]
     hours = found["volume"] / found["rate"]
     by_case = found.assign(hours=hours, latest=found["start"]).groupby((~_go_on(found)).cumsum())
     cases = by_case.agg(
-        {"meter": "first", "meters": "first", "kind": "first", "start": "min", "end": "max", "latest": "max"}
+        {
+            "meter": "first",
+            "meters": "first",
+            "kind": "first",
+            "start": "min",
+            "end": "max",
+            "latest": "max",
+        }
         | {"ongoing": "any", "rate": "last", "n_spells": "sum"}
     )
     cases["volume"] = by_case["volume"].sum(min_count=1)
@@ -102,9 +123,13 @@ def joined(found: pd.DataFrame, least_volume: float) -> pd.DataFrame:
 def _go_on(found: pd.DataFrame) -> pd.Series:
     """Return whether each of some sorted stretches belongs with the one before."""
     names = ["meter", "meters", "kind"]
-    reach = found["kind"].map({name: kind.joins_within / periods.HOUR for name, kind in BY_NAME.items()})
+    reach = found["kind"].map(
+        {name: kind.joins_within / periods.HOUR for name, kind in BY_NAME.items()}
+    )
     pause = (found["start"] - found.groupby(names)["end"].cummax().shift()) / periods.HOUR
-    is_same_leak = (found["kind"] == "leak") & np.isclose(found["rate"], found["rate"].shift(), rtol=_SAME_RATE)
+    is_same_leak = (found["kind"] == "leak") & np.isclose(
+        found["rate"], found["rate"].shift(), rtol=_SAME_RATE
+    )
     reach = reach.astype(float).mask(is_same_leak, _COMES_BACK_WITHIN / periods.HOUR)
     return (found[names] == found[names].shift()).all(axis=1) & (pause <= reach)
 
@@ -112,4 +137,8 @@ def _go_on(found: pd.DataFrame) -> pd.Series:
 def _are_drips(found: pd.DataFrame, least_volume: float) -> pd.Series:
     chains = (~_go_on(found)).cumsum()
     fastest = found["rate"].groupby(chains).transform("max")
-    return (found["kind"] == "leak") & (found["volume"] < least_volume) & (_FAINT * found["rate"] < fastest)
+    return (
+        (found["kind"] == "leak")
+        & (found["volume"] < least_volume)
+        & (_FAINT * found["rate"] < fastest)
+    )

@@ -36,7 +36,11 @@ def raised_floors(meters: Volumes, chosen: Flags) -> Iterator[Stretch]:
     """Look at the `chosen` rows."""
     rows = np.flatnonzero(chosen)
     # A register's estimated days hold their true water.
-    daily = divide(*slot_sums(meters.all_rates[rows], meters.days.slots)) if len(rows) else meters.daily[rows]
+    daily = (
+        divide(*slot_sums(meters.all_rates[rows], meters.days.slots))
+        if len(rows)
+        else meters.daily[rows]
+    )
     if not len(rows) or daily.shape[1] < _FEWEST_DAYS_BEFORE + _FEWEST_DAYS:
         return
     last_week = np.full(daily.shape, np.nan)
@@ -51,11 +55,22 @@ def raised_floors(meters: Volumes, chosen: Flags) -> Iterator[Stretch]:
     is_raised = begins.any(axis=0) & (days >= _FEWEST_DAYS_BEFORE)
     ends = np.zeros(len(rows), int)
     for place, day in np.argwhere(is_raised).tolist():
-        if day >= ends[place] and (floor := _floor_from(daily[place], meters.daily[rows[place]], day)):
+        if day >= ends[place] and (
+            floor := _floor_from(daily[place], meters.daily[rows[place]], day)
+        ):
             first, ends[place], rate = floor
-            start, end = np.append(meters.days.firsts, len(meters.elapsed) - 1)[[first, ends[place]]]
+            start, end = np.append(meters.days.firsts, len(meters.elapsed) - 1)[
+                [first, ends[place]]
+            ]
             ongoing = bool(np.isnan(daily[place, ends[place] :]).all())
-            yield Stretch(int(rows[place]), int(start), int(end), ongoing, rate, rate * meters.hours(start, end))
+            yield Stretch(
+                int(rows[place]),
+                int(start),
+                int(end),
+                ongoing,
+                rate,
+                rate * meters.hours(start, end),
+            )
 
 
 def _floor_from(daily: Floats, measured: Floats, day: int) -> tuple[int, int, float] | None:
@@ -74,7 +89,9 @@ def _floor_from(daily: Floats, measured: Floats, day: int) -> tuple[int, int, fl
     rate = float(np.median(_weekly_lows(during))) - usual
     is_new = rate >= _LEAST_SHARE * before.mean()
     widest = _MOST_WIDENING * _spread(before) + _WIDENING_BY_THE_LEAK * rate
-    is_flat = (np.abs(measured[day:stop] - usual - rate) <= _FLAT * rate).sum() >= max(_FEWEST_FLAT_DAYS, len(during) / 5)
+    is_flat = (np.abs(measured[day:stop] - usual - rate) <= _FLAT * rate).sum() >= max(
+        _FEWEST_FLAT_DAYS, len(during) / 5
+    )
     is_large = rate >= np.quantile(_known(daily[:day]), _BUSY)
     if not is_new or not (is_flat or is_large) or _spread(during[: _WEEKS_BEFORE * _WEEK]) > widest:
         return None

@@ -36,17 +36,24 @@ def read_previous(previous: Any, readings: MeterData) -> pd.DataFrame | None:
         path = path / FILE if path.is_dir() else path
         path = path.with_name(FILE) if path.name in ("results.xlsx", "report.html") else path
         if not path.is_file():
-            raise InputError(Option("previous"), f" must be an earlier run's folder or its {FILE}, and there is no {path}")
+            raise InputError(
+                Option("previous"),
+                f" must be an earlier run's folder or its {FILE}, and there is no {path}",
+            )
         previous = read_own_csv(path)
     elif not isinstance(previous, pd.DataFrame):
         previous = getattr(previous, "alerts", None)
     if not isinstance(previous, pd.DataFrame) or not set(_NEEDED) <= set(previous):
-        raise InputError(Option("previous"), f" must be an earlier result of meter_alerts, with {', '.join(_NEEDED)}")
+        raise InputError(
+            Option("previous"),
+            f" must be an earlier result of meter_alerts, with {', '.join(_NEEDED)}",
+        )
     try:
         table = _typed(pd.DataFrame(previous).reset_index(drop=True), readings)
     except (TypeError, ValueError):
         raise InputError(
-            Option("previous"), " has dates or numbers that are not as aquamotif wrote them; pass a file that was not saved again"
+            Option("previous"),
+            " has dates or numbers that are not as aquamotif wrote them; pass a file that was not saved again",
         ) from None
     if len(table) and table["start"].min() >= readings.edges[-1]:
         raise InputError(Option("previous"), " is of a later time than the readings")
@@ -58,8 +65,13 @@ def _typed(table: pd.DataFrame, readings: MeterData) -> pd.DataFrame:
     typed = pd.DataFrame({name: table[name].astype(str) for name in ("meter", "kind", "reason")})
     for name in "start", "end":
         # Release 0.1 wrote offsets.
-        wall = pd.to_datetime(table[name].astype(str).str[:19].str.replace(r"[+-]\d\d:\d\d$", "", regex=True), format="ISO8601")
-        typed[name] = periods.on_clock(pd.DatetimeIndex(wall), readings.times.tz).as_unit(readings.times.unit)
+        wall = pd.to_datetime(
+            table[name].astype(str).str[:19].str.replace(r"[+-]\d\d:\d\d$", "", regex=True),
+            format="ISO8601",
+        )
+        typed[name] = periods.on_clock(pd.DatetimeIndex(wall), readings.times.tz).as_unit(
+            readings.times.unit
+        )
     typed["ongoing"] = table["ongoing"].astype(str).str.lower() == "true"
     for name in "rate", "volume":
         typed[name] = pd.to_numeric(table[name].replace("", np.nan)).astype(float)
@@ -74,7 +86,10 @@ def _ids(cases: pd.DataFrame, taken: Collection[str]) -> list[str]:
     ids = []
     for meter, kind, start in zip(cases["meter"], cases["kind"], cases["start"], strict=True):
         name = f"{meter} {kind} {start:%Y-%m-%d %H:%M}"
-        while (name := "C" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:_ID_LETTERS].upper()) in used:
+        while (
+            name := "C"
+            + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:_ID_LETTERS].upper()
+        ) in used:
             pass
         used.add(name)
         ids.append(name)
@@ -90,7 +105,9 @@ def with_history(
         return cases.assign(case=_ids(cases, ())), cases[:0]
     pairs = _matches(cases, previous)
     # A case that goes on keeps the id of what was going on, and else that of its earliest part.
-    heirs = pairs.sort_values(["ongoing_then", "ongoing", "start_then"], ascending=[False, False, True])
+    heirs = pairs.sort_values(
+        ["ongoing_then", "ongoing", "start_then"], ascending=[False, False, True]
+    )
     heirs = _each_once(heirs).set_index("row")
     cases["case"] = heirs["case"].astype(object)
     is_nameless = cases["case"].isna()
@@ -127,7 +144,11 @@ def _matches(cases: pd.DataFrame, previous: pd.DataFrame) -> pd.DataFrame:
         who = table["meter"].where(table["meters"] == "", "\n")
         return table.assign(who=who.astype(object), family=families.astype(object))
 
-    pairs = keyed(cases).reset_index(names="row").merge(keyed(previous), on=["who", "family"], suffixes=("", "_then"))
+    pairs = (
+        keyed(cases)
+        .reset_index(names="row")
+        .merge(keyed(previous), on=["who", "family"], suffixes=("", "_then"))
+    )
     is_cut_off = pairs["ongoing_then"] & (pairs["start"] <= pairs["end_then"] + _LEEWAY)
     overlap = (pairs["start"] <= pairs["end_then"]) | is_cut_off
     return pairs[overlap & (pairs["start_then"] <= pairs["end"])]
@@ -138,17 +159,27 @@ def _reach_back(cases: pd.DataFrame, heirs: pd.DataFrame, readings: MeterData) -
     older = heirs[heirs["start_then"] < readings.edges[0]]
     if len(older):
         unseen = (older["end"] - older["end_then"]) / (older["end"] - older["start"])
-        cases.loc[older.index, "volume"] = older["volume_then"] + older["volume"] * unseen.clip(0, 1)
+        cases.loc[older.index, "volume"] = older["volume_then"] + older["volume"] * unseen.clip(
+            0, 1
+        )
         cases.loc[older.index, "start"] = older["start_then"]
-        cases.loc[older.index, "latest"] = older["start_then"].where(older["n_spells"] == 1, older["latest"])
+        cases.loc[older.index, "latest"] = older["start_then"].where(
+            older["n_spells"] == 1, older["latest"]
+        )
 
 
 def _not_found_again(earlier: pd.DataFrame, readings: MeterData) -> pd.DataFrame:
     """They are resolved, unless these readings cannot show that."""
     start = readings.edges[0]
-    needs_its_past = earlier["kind"].map({name: kind.needs_its_past for name, kind in BY_NAME.items()}).astype(bool)
+    needs_its_past = (
+        earlier["kind"]
+        .map({name: kind.needs_its_past for name, kind in BY_NAME.items()})
+        .astype(bool)
+    )
     is_absent = ~earlier["meter"].isin(readings.meters) & (earlier["meters"] == "")
-    is_open = earlier["ongoing"] & (is_absent | (needs_its_past & (earlier["start"] < start + 4 * periods.WEEK)))
+    is_open = earlier["ongoing"] & (
+        is_absent | (needs_its_past & (earlier["start"] < start + 4 * periods.WEEK))
+    )
     remark = " (not checked again: the readings lack the meter, or the time before)"
     reasons = earlier["reason"].str.removesuffix(remark)
     earlier = earlier.assign(

@@ -99,7 +99,11 @@ class AlertKind:
     @property
     def family(self) -> str:
         """Within one, a case may change its kind from week to week, as a burst becomes a rise."""
-        return self.urgency.name if self.urgency != Urgency.NOTICE and self.shows_in_volumes else self.name
+        return (
+            self.urgency.name
+            if self.urgency != Urgency.NOTICE and self.shows_in_volumes
+            else self.name
+        )
 
 
 def length_of(alert: Any) -> str:

@@ -29,7 +29,11 @@ class Least(NamedTuple):
 def usual_day(readings: MeterData) -> float:
     """Return the volume of a day on the median meter, but no more than a home's."""
     means = readings.result(STATISTICS)["mean"]
-    day = means[means > 0].median() * periods.seconds(periods.DAY) / periods.seconds(readings.interval)
+    day = (
+        means[means > 0].median()
+        * periods.seconds(periods.DAY)
+        / periods.seconds(readings.interval)
+    )
     step = readings.result(RESOLUTIONS)["resolution"].median()
     if np.isnan(step):
         step = 1 / (units.litres_about(readings.unit) or np.nan)

@@ -5,83 +5,126 @@ import pandas as pd
 from aquamotif._base.document import Block, Heading, Picture, Plot, Section, Table, Text
 from aquamotif._base.errors import SourceGone
 from aquamotif.data import wording
+from aquamotif.data.flows import VolumeUnit
 from aquamotif.data.readings import MeterData
+from aquamotif.studies.alerts import history
 from aquamotif.studies.alerts.kind import Urgency
-from aquamotif.studies.alerts.kinds import KINDS, default_thresholds
+from aquamotif.studies.alerts.kinds import BY_NAME, KINDS
 from aquamotif.studies.alerts.study import kinds_for
 from aquamotif.studies.declaration import Context
 
-_MOST_METERS = 6
-"""As many as fit on the first screen, and in one picture."""
-_MOST_KINDS = 4
+_MOST_TO_VISIT = 8
+_MOST_DRAWN = 6
 _MOST_IN_SUMMARY = 20
+_LOSSES = [kind.name for kind in KINDS if kind.urgency == Urgency.LOSING]
 
 
 def make_section(table: pd.DataFrame, context: Context) -> Section:
     readings = context.chosen
-    finding = " ".join([_finding(table, readings.unit), *table.attrs["unchecked"]])
-    blocks: list[Block] = [
-        Text(f"{finding} What is still going on comes first, and losses before faults."),
-        *_pictures(table, readings),
+    findings = [
+        *_findings(table, readings, context.previous is not None),
+        *table.attrs["unchecked"],
     ]
+    blocks: list[Block] = [Text(" ".join(findings))]
     if len(table):
-        blocks.append(Table(_shown(table, readings.unit), "alerts.csv"))
-    thresholds = default_thresholds()
-    kinds = table.drop_duplicates(["meter", "kind"]).groupby("meter")["kind"].agg(" ".join)
+        blocks += [*_pictures(table, context.readings), _table(table, context, history.FILE)]
+    methods = (
+        kind.method(context.thresholds, readings) for kind in kinds_for(readings) if kind.method
+    )
+    own = table[table["meter"].isin(context.readings.meters)]
+    kinds = own.drop_duplicates(["meter", "kind"]).groupby("meter")["kind"].agg(" ".join)
     return Section(
         blocks=blocks,
-        findings=[finding],
-        opening=_to_visit(table, readings.unit),
-        method=" ".join(
-            kind.method(thresholds, readings) for kind in kinds_for(readings) if kind.method
-        ),
-        tables={"alerts.csv": table},
+        findings=findings,
+        opening=_to_do(table, context),
+        method=" ".join(filter(None, methods)),
+        tables={history.FILE: table},
+        measures={history.FILE: {"rate": "flow", "volume": "volume", "detection_limit": "flow"}},
         by_meter=kinds.to_frame("alerts"),
         summary={
             "counts": table["kind"].value_counts().to_dict(),
-            "first": table[:_MOST_IN_SUMMARY],
+            "first": table[:_MOST_IN_SUMMARY].drop(columns="meters"),
         },
     )
 
 
-def _shown(table: pd.DataFrame, unit: str | None) -> pd.DataFrame:
-    shown = table[["meter", "kind", "reason", "start", "ongoing", "volume"]].assign(
-        kind=table["kind"].str.replace("_", " ")
+def _table(table: pd.DataFrame, context: Context, file: str | None = None) -> Table:
+    unit = VolumeUnit.of(context.readings.unit, table["volume"].median())
+    columns = {
+        "meter": table["meter"],
+        "kind": table["kind"].str.replace("_", " "),
+        "why": table["reason"],
+        "from": table["start"].dt.tz_localize(None).dt.normalize(),
+        f"volume, {unit.name}": table["volume"] * unit.factor,
+    }
+    if "cost" in table:
+        columns["cost"] = table["cost"]
+    if file:
+        columns["ongoing"] = table["ongoing"]
+    if context.previous is not None:
+        columns["status"] = table["status"]
+    return Table(
+        pd.DataFrame(columns), file, links=table["meter"].isin(context.readings.meters).tolist()
     )
-    return shown.rename(
-        columns={"reason": "why", "start": "from", "volume": f"volume, {wording.unit_name(unit)}"}
-    )
 
 
-def _to_visit(table: pd.DataFrame, unit: str | None) -> list[Block]:
-    """Return the first alert of each of the first few meters. A gap that has closed needs no visit."""
-    lasting = table["kind"].isin([kind.name for kind in KINDS if kind.shows_in_volumes])
-    first = table[table["ongoing"] | lasting].drop_duplicates("meter")[:_MOST_METERS]
-    return [Heading("Meters to visit first"), Table(_shown(first, unit))] if len(first) else []
+def _to_do(table: pd.DataFrame, context: Context) -> list[Block]:
+    """Only what is still going on is worth a visit."""
+    ongoing = table[table["ongoing"]]
+    if ongoing.empty:
+        return [Heading("To visit now"), Text("Nothing that was found is still going on.")]
+    blocks: list[Block] = [Heading("To visit now"), _table(ongoing[:_MOST_TO_VISIT], context)]
+    if len(ongoing) > _MOST_TO_VISIT:
+        blocks.append(Text(f"These are the first of {len(ongoing):,}. All are under Alerts."))
+    return blocks
 
 
-def _finding(table: pd.DataFrame, unit: str | None) -> str:
+def _findings(table: pd.DataFrame, readings: MeterData, has_previous: bool) -> list[str]:
     if table.empty:
-        return "No alert was raised." if table.attrs["unchecked"] else "No meter needs a visit."
-    meters = table.groupby("kind")["meter"].nunique()
-    counts = [f"{meters[kind.name]:,} for {kind.noun}" for kind in KINDS if kind.name in meters]
-    link = ", among them" if len(counts) > _MOST_KINDS else ":"
-    finding = (
-        f"{wording.plural(table['meter'].nunique(), 'meter')} raised an "
-        f"alert{link} {wording.in_a_row(counts[:_MOST_KINDS])}."
-    )
-    losses = [kind.name for kind in KINDS if kind.urgency == Urgency.LOSING]
-    losing = table[table["kind"].isin(losses)]
+        return ["No alert was raised." if table.attrs["unchecked"] else "No meter needs a visit."]
+    ongoing = table[table["ongoing"]]
+    sentences = [f"No case is still going on, of {len(table):,} that were found."]
+    if len(ongoing):
+        counts = ongoing["kind"].value_counts()
+        parts = [
+            f"{counts[name]:,} of {kind.noun}" for name, kind in BY_NAME.items() if name in counts
+        ]
+        verb = "is" if len(ongoing) == 1 else "are"
+        sentences = [
+            f"{wording.plural(len(ongoing), 'case')} {verb} still going on: {wording.in_a_row(parts)}."
+        ]
+    if has_previous:
+        n_new = (table["status"] == history.NEW).sum()
+        sentences.append(f"Since the previous run, {wording.plural(n_new, 'case')} came up.")
+    losing = table[table["kind"].isin(_LOSSES)]
     if len(losing):
-        running = losing.loc[losing["ongoing"], "meter"].nunique()
-        lost = wording.volume(losing["volume"].sum(), unit)
-        finding += f" Leaks and bursts lost about {lost}; {running or 'none'} still running."
-    return finding
+        sentences.append(_lost(losing, readings))
+    return sentences
+
+
+def _lost(losing: pd.DataFrame, readings: MeterData) -> str:
+    counts = losing["kind"].value_counts()
+    what = wording.in_a_row(
+        wording.plural(counts[name], name) for name in _LOSSES if name in counts
+    )
+    # A district's excess may be a fire, a fair or a new factory.
+    verb = "came to" if readings.role == "zone" else "lost"
+    text = f"In all, {what} {verb} about {wording.volume(losing['volume'].sum(), readings.unit)}"
+    if readings.role == "zone":
+        text += " above the expected flow"
+    if "cost" in losing:
+        text += f", worth {wording.number(losing['cost'].sum())}"
+    if len(losing) == 1:
+        return f"{text}."
+    largest = losing.loc[losing["volume"].idxmax()]
+    size = wording.volume(largest["volume"], readings.unit)
+    return f"{text}; the largest was a {largest['kind']} of {size} from {wording.date(largest['start'])}."
 
 
 def _pictures(table: pd.DataFrame, readings: MeterData) -> list[Block]:
-    visible = [kind.name for kind in KINDS if kind.rule and kind.shows_in_volumes]
-    drawn = table[table["kind"].isin(visible)].drop_duplicates("meter")[:_MOST_METERS]
+    visible = [kind.name for kind in KINDS if not kind.notices and kind.shows_in_volumes]
+    is_here = table["meter"].isin(readings.meters) & (table["end"] > readings.edges[0])
+    drawn = table[table["kind"].isin(visible) & is_here][:_MOST_DRAWN]
     if drawn.empty:
         return []
     try:
@@ -89,5 +132,5 @@ def _pictures(table: pd.DataFrame, readings: MeterData) -> list[Block]:
     except SourceGone:
         return [Text("The readings behind this summary are not at hand, so they are not drawn.")]
     plots = [Plot("alert", own, row) for _, row in drawn.iterrows()]
-    caption = "The readings around the first alerts, which are shaded."
-    return [Picture(caption, plots, 1.9, min(len(plots), 2))]
+    caption = "The readings around the first cases, which are shaded."
+    return [Picture(caption, plots, 1.7, min(len(plots), 2))]

@@ -61,7 +61,9 @@ def _around(meters: Volumes, row: int, column: int, rate: float) -> tuple[Stretc
     rates = meters.all_rates[row]
     is_measured = ~np.isnan(meters.exact[row])
     _, firsts, stops = runs(rates[None] >= (1 - _SAME_RATE) * rate)
-    n_flat = np.concatenate([[0], np.cumsum(is_measured & (np.abs(rates - rate) <= _SAME_RATE * rate))])
+    n_flat = np.concatenate(
+        [[0], np.cumsum(is_measured & (np.abs(rates - rate) <= _SAME_RATE * rate))]
+    )
     # Ordinary use is as high at times, but seldom comes down to just that rate.
     is_spell = (stops - firsts >= _SHORTEST_SPELL) & (n_flat[stops] > n_flat[firsts])
     firsts = firsts[is_spell]
@@ -70,10 +72,14 @@ def _around(meters: Volumes, row: int, column: int, rate: float) -> tuple[Stretc
     if not len(own):
         return None, column
     n_measured = np.concatenate([[0], np.cumsum(is_measured)])
-    pauses = np.maximum(n_measured[firsts[1:]] - n_measured[stops[:-1]], (firsts[1:] - stops[:-1]) // 2)
+    pauses = np.maximum(
+        n_measured[firsts[1:]] - n_measured[stops[:-1]], (firsts[1:] - stops[:-1]) // 2
+    )
     chains = np.concatenate([[0], np.cumsum(pauses > _PAUSE_HOURS)])
     # A chain begins and ends with a spell that is plainly the leak.
-    is_plain = 2 * (n_flat[stops] - n_flat[firsts]) >= np.minimum(stops - firsts, 2 * _SHORTEST_SPELL)
+    is_plain = 2 * (n_flat[stops] - n_flat[firsts]) >= np.minimum(
+        stops - firsts, 2 * _SHORTEST_SPELL
+    )
     plain = np.flatnonzero((chains == chains[own[0]]) & is_plain)
     if not len(plain):
         return None, column

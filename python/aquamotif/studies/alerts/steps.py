@@ -34,14 +34,19 @@ def alert_step(thresholds: Thresholds) -> Step[pd.DataFrame]:
 
 
 def zone_step(thresholds: Thresholds, country: str | None) -> Step[pd.DataFrame]:
-    return Step("zone_alerts", _of_zones).using(rise_share=thresholds["rise_share"], country=country)
+    return Step("zone_alerts", _of_zones).using(
+        rise_share=thresholds["rise_share"], country=country
+    )
 
 
 def _by_rules(block: Readings, **changes: float | None) -> pd.DataFrame:
     thresholds = {**default_thresholds(), **changes}
     volumes = Volumes(block)
     found = (
-        (kind.name, stretch) for kind in KINDS if kind.rule for stretch in kind.rule(volumes, thresholds)
+        (kind.name, stretch)
+        for kind in KINDS
+        if kind.rule
+        for stretch in kind.rule(volumes, thresholds)
     )
     return _table(found, volumes)
 

@@ -8,7 +8,15 @@ import numpy as np
 from aquamotif._base.gappy import Floats, RunningSums, divide
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData
-from aquamotif.studies.alerts.kind import AlertKind, Speech, Stretch, Thresholds, Urgency, duration, length_of
+from aquamotif.studies.alerts.kind import (
+    AlertKind,
+    Speech,
+    Stretch,
+    Thresholds,
+    Urgency,
+    duration,
+    length_of,
+)
 from aquamotif.studies.alerts.volumes import Volumes
 
 _IN_USE = 0.65
@@ -116,10 +124,17 @@ def _near_stops(meters: Volumes, limits: Thresholds) -> Iterator[Stretch]:
         before = daily[row, :first][~np.isnan(daily[row, :first])]
         after = daily[row, first:][~np.isnan(daily[row, first:])]
         was_in_use = len(before) >= least and (before > bounds[row]).mean() >= _IN_USE
-        if was_in_use and daily.shape[1] - first >= least and 2 * len(after) >= least and after[1:].any():
+        if (
+            was_in_use
+            and daily.shape[1] - first >= least
+            and 2 * len(after) >= least
+            and after[1:].any()
+        ):
             start = int(meters.days.firsts[first])
             rate = float(before.mean() - after.mean())
-            yield Stretch(row, start, len(meters.elapsed) - 1, True, rate, rate * meters.hours(start, -1))
+            yield Stretch(
+                row, start, len(meters.elapsed) - 1, True, rate, rate * meters.hours(start, -1)
+            )
 
 
 def _least_periods(limits: Thresholds, interval: periods.Interval) -> int:
@@ -179,9 +194,7 @@ def _weeks(daily: Floats, days_each: float) -> Floats:
 
 
 def _drop_reason(alert: Any, speech: Speech) -> str:
-    return (
-        f"use has been {wording.volume(24 * alert.rate, speech.unit)} a day lower for {length_of(alert)}"
-    )
+    return f"use has been {wording.volume(24 * alert.rate, speech.unit)} a day lower for {length_of(alert)}"
 
 
 def _drop_method(limits: Thresholds, readings: MeterData) -> str:

@@ -25,6 +25,7 @@ _COLUMNS = ["meter", "kind", "start", "end", "ongoing", "rate", "volume", "reaso
 _PRICED_UNITS = {"L": "m3", "hL": "m3", "ML": "m3", "US gal": "kgal", "Mgal": "kgal"}
 """Tariffs are by these larger or smaller units."""
 _GALLONS_IN_A_PRICE = 1000
+_HIGHEST_PRICE = 1e12
 
 
 def meter_alerts(
@@ -86,17 +87,29 @@ def meter_alerts(
     usual = with_changes(default_thresholds(), thresholds)
     readings = on_local_clock(require_readings(readings), country)
     parts = _by_class(readings, usual, classes, by_class or {})
-    if price is not None:
-        check_number("price", price, 0, 1e12)
+    price = check_price(price)
     earlier = history.read_previous(previous, readings)
     with limited_to(n_jobs):
         return find_cases(
-            readings, parts, inflow=find_inflow(readings), segments=segments, earlier=earlier, price=price, country=country
+            readings,
+            parts,
+            inflow=find_inflow(readings),
+            segments=segments,
+            earlier=earlier,
+            price=price,
+            country=country,
         )
 
 
+def check_price(price: object) -> float | None:
+    return None if price is None else check_number("price", price, 0, _HIGHEST_PRICE)
+
+
 def _by_class(
-    readings: MeterData, usual: Thresholds, classes: Any, by_class: Mapping[Any, Mapping[str, float]]
+    readings: MeterData,
+    usual: Thresholds,
+    classes: Any,
+    by_class: Mapping[Any, Mapping[str, float]],
 ) -> list[tuple[MeterData, Thresholds]]:
     """Return the readings of each class with its thresholds, and last those of all other meters."""
     if by_class and classes is None:
@@ -107,7 +120,11 @@ def _by_class(
         raise InputError(f"no meter is in the class {unknown[0]!r}")
     parts = [(own, with_changes(usual, by_class[name])) for name, own in special.items()]
     parts.append((~of_meter.isin(list(special)), usual))
-    return [(readings if own.all() else readings.select(own), limits) for own, limits in parts if own.any()]
+    return [
+        (readings if own.all() else readings.select(own), limits)
+        for own, limits in parts
+        if own.any()
+    ]
 
 
 def find_cases(
@@ -122,7 +139,9 @@ def find_cases(
 ) -> pd.DataFrame:
     """Do the work of `meter_alerts`, with arguments that are checked already."""
     day = scraps.usual_day(readings)
-    unchecked = [kind.unchecked(parts[-1][1], readings) for kind in kinds_for(readings) if kind.unchecked]
+    unchecked = [
+        kind.unchecked(parts[-1][1], readings) for kind in kinds_for(readings) if kind.unchecked
+    ]
     tables = []
     for own, limits in parts:
         least = scraps.least_of(limits, day, readings.interval)
@@ -131,10 +150,14 @@ def find_cases(
         try:
             found += _excesses(own, limits, zones, country)
         except SourceGone:
-            unchecked.append("Bursts and rises could not be looked for, since the summary lacks them.")
+            unchecked.append(
+                "Bursts and rises could not be looked for, since the summary lacks them."
+            )
         tables.append(_cases(_stacked(found), zones, len(own), least.volume))
     least_volume = scraps.least_of(parts[-1][1], day, readings.interval).volume
     notices = _notices(Evidence(readings, segments), least_volume)
+    if len(notices):
+        notices = notices[(notices["meter"] != inflow) | (notices["kind"] != "unusual")]
     table = _stacked([*tables, notices])
     table, carried = history.with_history(table, earlier, readings)
     table = _stacked([_with_reasons(table, readings), carried])
@@ -169,7 +192,9 @@ def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
 
 
-def _stretches(readings: MeterData, limits: Thresholds, zones: pd.Index, least: scraps.Least) -> pd.DataFrame:
+def _stretches(
+    readings: MeterData, limits: Thresholds, zones: pd.Index, least: scraps.Least
+) -> pd.DataFrame:
     """Return what the rules find, but for what is normal in such readings."""
     found = readings.result(alert_step(limits)).reset_index()
     if "n_spells" not in found:
@@ -180,7 +205,9 @@ def _stretches(readings: MeterData, limits: Thresholds, zones: pd.Index, least: 
     return scraps.without_slow_bursts(found, least)
 
 
-def _excesses(readings: MeterData, limits: Thresholds, zones: pd.Index, country: str | None) -> list[pd.DataFrame]:
+def _excesses(
+    readings: MeterData, limits: Thresholds, zones: pd.Index, country: str | None
+) -> list[pd.DataFrame]:
     """Return the bursts and rises of the zones, if there are any zones."""
     if not len(zones) or readings.supply != "water":
         return []
@@ -189,7 +216,9 @@ def _excesses(readings: MeterData, limits: Thresholds, zones: pd.Index, country:
     return [found[found["volume"] >= (limits["least_volume"] or 0)]]
 
 
-def _cases(found: pd.DataFrame, zones: pd.Index, n_meters: int, least_volume: float) -> pd.DataFrame:
+def _cases(
+    found: pd.DataFrame, zones: pd.Index, n_meters: int, least_volume: float
+) -> pd.DataFrame:
     found = cases.without_echoes(found)
     # A zone's bursts are whole already, and one may lie within another.
     is_whole = found["meter"].isin(zones) & found["kind"].isin(["burst", "rise"])
@@ -207,7 +236,9 @@ def _notices(evidence: Evidence, least_volume: float) -> pd.DataFrame:
         if not notice.volume < least_volume
     ]
     table = pd.DataFrame(rows)
-    return table.assign(ongoing=False, rate=np.nan, n_spells=1, meters="", latest=table.get("start"))
+    return table.assign(
+        ongoing=False, rate=np.nan, n_spells=1, meters="", latest=table.get("start")
+    )
 
 
 def _with_reasons(table: pd.DataFrame, readings: MeterData) -> pd.DataFrame:

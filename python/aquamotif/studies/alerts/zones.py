@@ -93,7 +93,9 @@ class _Zone:
         """Return where the flow steps up, in order."""
         columns = np.arange(len(self.flows))
         part = self.timeline.columns_in(_PART)
-        steps = np.array([self._means(columns + n * part, part) for n in range(_N_PARTS)]) - self.levels
+        steps = (
+            np.array([self._means(columns + n * part, part) for n in range(_N_PARTS)]) - self.levels
+        )
         if np.isnan(steps[0]).all():
             return []
         beyond_chance = np.minimum(_DEVIATIONS * self._spread(steps[0]), _SURE_SHARE * self.mean)
@@ -104,10 +106,14 @@ class _Zone:
             found += _peaks(sizes, sizes > factor * least, n_parts * part)
         if self.day > 1:
             hours = self.timeline.columns_in(_SPIKE)
-            excess = pd.Series(self.residuals - self.levels)[::-1].rolling(hours).min()[::-1].to_numpy()
+            excess = (
+                pd.Series(self.residuals - self.levels)[::-1].rolling(hours).min()[::-1].to_numpy()
+            )
             bounds = np.maximum(_DEVIATIONS_OF_A_SPIKE * self.noise, _SHARE_OF_A_SPIKE * self.mean)
             found += _peaks(excess, excess > bounds, hours)
-        return sorted(onset for onset in found if onset.column >= self.timeline.columns_in(_LEAST_HISTORY))
+        return sorted(
+            onset for onset in found if onset.column >= self.timeline.columns_in(_LEAST_HISTORY)
+        )
 
     def _spread(self, steps: Floats) -> Floats:
         """Return the usual size of a step: midway between that of all time and that of the last weeks."""
@@ -121,39 +127,58 @@ class _Zone:
         for onset in self._onsets(least_share):
             running = [other for other in found if other.end > onset.column]
             over = [other.end for other in found if other.end <= onset.column]
-            earliest = max([0, *over, *(other.start + _DAYS_BEFORE * self.day for other in running)])
+            earliest = max(
+                [0, *over, *(other.start + _DAYS_BEFORE * self.day for other in running)]
+            )
             if onset.column < earliest:
                 continue
             stretch = self._follow(row, onset, earliest, hours, is_within=bool(running))
-            if not (stretch.rate > least_share * self.mean / 2 and self._is_sudden(stretch)):
+            is_brief = stretch.end - stretch.start < self.timeline.columns_in(_SPIKE)
+            if is_brief or not (
+                stretch.rate > least_share * self.mean / 2 and self._is_sudden(stretch)
+            ):
                 continue
             for other in running:
                 # It may be only the new one that kept the flow up.
                 if other.end <= stretch.end + self.day:
                     volume = other.rate * float(hours[stretch.start] - hours[other.start])
-                    found[found.index(other)] = other._replace(end=stretch.start, ongoing=False, volume=volume)
+                    found[found.index(other)] = other._replace(
+                        end=stretch.start, ongoing=False, volume=volume
+                    )
             found.append(stretch)
         return found
 
     def _is_sudden(self, stretch: Stretch) -> bool:
         """Return whether much of a stretch's excess came from one day to the next."""
-        after = self._means(np.array([stretch.start]), min(self.day, stretch.end - stretch.start))[0]
+        after = self._means(np.array([stretch.start]), min(self.day, stretch.end - stretch.start))[
+            0
+        ]
         before = self._means(np.array([stretch.start - self.day]), self.day)[0]
         return not after - before < _SUDDEN_SHARE * stretch.rate
 
-    def _follow(self, row: int, onset: _Onset, earliest: int, hours: Floats, is_within: bool) -> Stretch:
+    def _follow(
+        self, row: int, onset: _Onset, earliest: int, hours: Floats, is_within: bool
+    ) -> Stretch:
         """Return the stretch around an onset in which the flow is nearer to the raised than to the expected."""
         width = len(self.flows)
         origin = max(onset.column - 2 * self.day, earliest)
-        followed = np.clip(onset.size / self.mean / _SEASONAL_DRIFT, (_LASTING + 3 * DAY) / WEEK, _FOLLOWED / WEEK)
-        targets = np.arange(origin, min(onset.column + self.timeline.columns_in(followed * WEEK), width))
+        followed = np.clip(
+            onset.size / self.mean / _SEASONAL_DRIFT, (_LASTING + 3 * DAY) / WEEK, _FOLLOWED / WEEK
+        )
+        targets = np.arange(
+            origin, min(onset.column + self.timeline.columns_in(followed * WEEK), width)
+        )
         expected = self._expected(Pairs(np.full(len(targets), origin), targets))
         level = self.levels[origin]
         if is_within:
             level = np.fmax(level, self._means(np.array([origin - self.day // 2]), self.day)[0])
         excess = self.flows[targets] - expected - level
         seen = slice(onset.column - origin, onset.column - origin + onset.length)
-        size = max(onset.size - (level - self.levels[origin]), _LEAST_NOISE * self.mean, float(np.median(np.nan_to_num(excess[seen]))))
+        size = max(
+            onset.size - (level - self.levels[origin]),
+            _LEAST_NOISE * self.mean,
+            float(np.median(np.nan_to_num(excess[seen]))),
+        )
         gains = np.nan_to_num((excess - size / 2).clip(-size, size) * self.weights[targets])
         sums = np.concatenate([[0], np.cumsum(gains)])
         middle = min((seen.start + seen.stop) // 2, len(targets) - 1)
@@ -167,7 +192,9 @@ class _Zone:
         end = origin + stop
         n_since = np.count_nonzero(~np.isnan(self.flows[end:]))
         ongoing = n_since <= min(self.day // 2, (end - start) // 4)
-        return Stretch(row, start, end, bool(ongoing), rate, rate * float(hours[end] - hours[start]))
+        return Stretch(
+            row, start, end, bool(ongoing), rate, rate * float(hours[end] - hours[start])
+        )
 
 
 def _peaks(sizes: Floats, is_clear: Any, length: int) -> list[_Onset]:
@@ -179,7 +206,9 @@ def _peaks(sizes: Floats, is_clear: Any, length: int) -> list[_Onset]:
     return onsets
 
 
-def find_excesses(zones: Volumes, limits: Thresholds, days_off: DaysOff) -> Iterator[tuple[str, Stretch]]:
+def find_excesses(
+    zones: Volumes, limits: Thresholds, days_off: DaysOff
+) -> Iterator[tuple[str, Stretch]]:
     """Yield each burst and rise of a block of zones, after the name of its kind."""
     timeline = Timeline.of(zones.block.times, zones.block.interval, days_off)
     if _unchecked(limits, zones.block):

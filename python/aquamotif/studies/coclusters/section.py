@@ -29,6 +29,7 @@ def make_section(study: Coclusters, context: Context) -> Section:
     return grouping_section(
         study,
         f"A cocluster pairs some meters with the {wording.several(period)} on which they use most.",
+        [],
         blocks,
         method,
     )

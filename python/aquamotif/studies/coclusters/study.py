@@ -42,6 +42,7 @@ class Coclusters(Grouping):
     `centres` their barycenters under DTW.
     """
 
+    _picture: ClassVar[str] = "coclusters"
     noun: ClassVar[str] = "cocluster"
     _needs: ClassVar[tuple[str, ...]] = ("period", "scaling", "max_gap")
     means: pd.DataFrame

@@ -73,7 +73,11 @@ def changes(
         if not np.isnan(margin).any():
             break
     if np.isnan(margin).any():
-        margin = np.where(np.isnan(margin), _margin_of_parts(like_days, stretches, cycle), margin)
+        margin = np.where(
+            np.isnan(margin),
+            _margin_of_parts(like_days, stretches, cycle, timeline.columns_in(4 * WEEK)),
+            margin,
+        )
     if with_weather is not None:
         plain = _Means(with_weather["before"].to_numpy(), with_weather["after"].to_numpy())
         margin = np.hypot(margin, _DOUBT_OF_THE_WEATHER * (plain.contrast - contrast))
@@ -171,7 +175,7 @@ def _margin(contrasts: Floats, trials: _Trials) -> Floats:
     return spread * _t_quantile(np.where(n_apart >= _FEWEST_TRIALS, n_apart, np.nan))
 
 
-def _margin_of_parts(like_days: _LikeDays, stretches: Stretches, cycle: int) -> Floats:
+def _margin_of_parts(like_days: _LikeDays, stretches: Stretches, cycle: int, month: int) -> Floats:
     """Judge by how the change differs from one part of the stretches to the next, if there is no other time."""
     before, after, _ = stretches
     shorter = min(len(before), len(after))
@@ -186,10 +190,12 @@ def _margin_of_parts(like_days: _LikeDays, stretches: Stretches, cycle: int) -> 
     )
     contrasts = pd.DataFrame(like_days.means(parts).contrast)
     counts = contrasts.count(axis=1).to_numpy()
-    # The parts share what moved the whole stretch, so their number does not narrow it.
-    return contrasts.std(axis=1).to_numpy() * _t_quantile(
-        np.where(counts >= _FEWEST_TRIALS, counts - 1, np.nan)
-    )
+    counts = np.where(counts >= _FEWEST_TRIALS, counts, np.nan)
+    spread = contrasts.std(axis=1).to_numpy()
+    # The parts of a short stretch share what moved all of it, so their number does not narrow the interval.
+    if min(n_before, n_after) >= month:
+        spread = spread / np.sqrt(counts / 2)
+    return spread * _t_quantile(counts - 1)
 
 
 def _t_quantile(degrees_of_freedom: Floats) -> Floats:

@@ -43,6 +43,10 @@ def find_stretches(before: Any, after: Any, edges: pd.DatetimeIndex) -> Stretche
         for name, span in spans.items():
             end = min([span.end, *(span.start + length for length in cut)])
             spans[name] = Span(span.start + skipped, end)
+            if end <= span.start + skipped:
+                raise TooLittleData(
+                    "the readings have no time of the year in both before and after"
+                )
     one, other = (_columns(name, span, edges) for name, span in spans.items())
     if max(one.start, other.start) < min(one.stop, other.stop):
         raise InputError("before and after overlap; each includes its last date")

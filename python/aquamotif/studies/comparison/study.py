@@ -21,7 +21,7 @@ from aquamotif.studies.calendars import lacking_holidays, on_local_clock
 from aquamotif.studies.comparison.changes import CONFIDENCE, LEAST_KNOWN, changes
 from aquamotif.studies.comparison.stretches import Stretches, find_stretches
 from aquamotif.studies.rates import Rates
-from aquamotif.studies.result import Result, require_enough
+from aquamotif.studies.result import Result, drawn, require_enough
 
 _MOST_SAID = 8
 _HOURS_IN_A_DAY = 24
@@ -57,10 +57,12 @@ class Comparison(Result):
         settings = self.settings
         total = self.total
         who = wording.plural(len(self.meters), settings["noun"])
+        if len(self.meters) == 1:
+            who = "The total" if self.meters.index[0] == "total" else self.meters.index[0]
         flows = [self._flow.words(total[name] / _HOURS_IN_A_DAY) for name in ("after", "before")]
         sentences = [
-            f"{who} used {_in_words(total)} in {settings['after']} than on like days in "
-            f"{settings['before']}: {flows[0]} against {flows[1]}."
+            f"{who} used {_in_words(total)}, {settings['after']}: {flows[0]}, against {flows[1]} "
+            f"on like days, {settings['before']}."
         ]
         verdict = total
         if "adjusted" in total:
@@ -75,18 +77,25 @@ class Comparison(Result):
             sentences.append(f"{others} could not be compared, for lack of readings in a stretch.")
         return sentences + settings["remarks"]
 
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw the changes with their intervals."""
+        return drawn("changes", self, ax=ax)
+
     def overview(self) -> pd.DataFrame:
         return self.groups if len(self.groups) else self.meters
 
 
 def _in_words(row: pd.Series) -> str:
     change = row["change"] - 1
-    amount = "far" if np.isinf(change) else f"{abs(change):.1%}"
-    words = f"{amount} {'more' if change > 0 else 'less'}"
+    if np.isinf(change):
+        return "some, against none"
+    words = f"{abs(change):.1%} {'more' if change > 0 else 'less'}"
+    if words.startswith("0.0%"):
+        words = "as much"
     if np.isnan(row["lower"]):
         return words
-    upper = "any rise" if np.isinf(row["upper"]) else f"{row['upper'] - 1:+.1%}"
-    return f"{words} ({CONFIDENCE:.0%} interval {row['lower'] - 1:+.1%} to {upper})"
+    upper = "any rise" if np.isinf(row["upper"]) else f"{row['upper'] - 1:+z.1%}"
+    return f"{words} ({CONFIDENCE:.0%} interval {row['lower'] - 1:+z.1%} to {upper})"
 
 
 def _verdict(row: pd.Series) -> str:
@@ -159,8 +168,9 @@ def compare(
         stretches = find_stretches(before, after, edges)
         if known_weather is not None:
             _require_weather(known_weather, edges, stretches)
-        set_aside = _unlike_meters(rates.table, stretches)
-        table = rates.table.drop(set_aside.index)
+        table = _on_like_dates(rates.table, stretches)
+        set_aside = _unlike_meters(table, stretches)
+        table = table.drop(set_aside.index)
         require_enough(len(table), 1, "meter that was measured in both stretches", set_aside)
         compared = partial(_compared, timeline=timeline, stretches=stretches, weather=known_weather)
         size = max(BLOCK_CELLS // 4 // table.shape[1], 1)
@@ -197,6 +207,17 @@ def _require_weather(weather: Weather, edges: pd.DatetimeIndex, stretches: Stret
         for quantity in weather.hours.dropna(axis=1, how="all"):
             if np.isnan(weather.means(quantity, *span)[0]):
                 raise TooLittleData(f"the weather has no {quantity} for most of the stretch {name}")
+
+
+def _on_like_dates(rates: pd.DataFrame, stretches: Stretches) -> pd.DataFrame:
+    """Of two years, leave out in each what the other lacks, so that a missing summer is no cut."""
+    if not stretches.are_years_apart:
+        return rates
+    count = min(len(stretches.before), len(stretches.after))
+    columns = np.array([stretches.before[:count], stretches.after[:count]])
+    is_lacking = rates.isna().to_numpy(copy=True)
+    is_lacking[:, columns] = is_lacking[:, columns].any(axis=1, keepdims=True)
+    return rates.mask(is_lacking)
 
 
 def _unlike_meters(rates: pd.DataFrame, stretches: Stretches) -> pd.Series:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from aquamotif._base.document import Block, Heading, Picture, Plot, Section, Table, Text
 from aquamotif.data import wording
+from aquamotif.data.flows import FlowUnit, VolumeUnit
 from aquamotif.studies.days.study import DailyPatterns
 from aquamotif.studies.declaration import Context
 
@@ -13,14 +14,23 @@ _MOST_DRAWN = 12
 
 
 def make_section(studies: dict[str, DailyPatterns], context: Context) -> Section:
-    blocks: list[Block] = [
-        Text("Days are sorted by the shape of their use over the hours, whatever its amount.")
-    ]
+    about = Text("Days are sorted by the shape of their use over the hours, whatever its amount.")
+    unit = FlowUnit.of(context.chosen)
+    blocks: list[Block] = []
+    details: list[Block] = [about]
     for name, study in list(studies.items())[:_MOST_DRAWN]:
-        blocks += [Heading(name)] * (len(studies) > 1) + _blocks(study, len(studies) == 1)
-    blocks += [Text(f"The other {len(studies) - _MOST_DRAWN:,} zones are in the tables alone.")] * (
-        len(studies) > _MOST_DRAWN
-    )
+        sentences, curves, calendar, table, *indices = _blocks(study, unit, len(studies) == 1)
+        if len(studies) > 1:
+            details += [Heading(name), sentences, curves, calendar, table]
+        elif len(study.groups) > 1:
+            blocks = [sentences, curves, table]
+            details += [calendar, *indices]
+        else:
+            details += [sentences, curves, calendar, table, *indices]
+    if len(studies) > _MOST_DRAWN:
+        details.append(
+            Text(f"The other {len(studies) - _MOST_DRAWN:,} zones are in the tables alone.")
+        )
     first = next(iter(studies.values()))
     findings = [first.headline()]
     if len(studies) > 1:
@@ -44,6 +54,13 @@ def make_section(studies: dict[str, DailyPatterns], context: Context) -> Section
     files: dict[str, Any] = {"day_patterns.json": first.save} if len(studies) == 1 else {}
     return Section(
         blocks=blocks,
+        details=details,
+        measures={
+            "days.csv": {"volume": "volume"},
+            "day_patterns.csv": dict.fromkeys(
+                ["daily_volume", *first.curves.add_prefix("hour_")], "volume"
+            ),
+        },
         findings=findings,
         method=method,
         tables=tables,
@@ -69,7 +86,8 @@ def _of_all_zones(studies: list[DailyPatterns]) -> str:
     )
 
 
-def _blocks(study: DailyPatterns, in_full: bool) -> list[Block]:
+def _blocks(study: DailyPatterns, unit: FlowUnit, in_full: bool) -> list[Block]:
+    """Return the sentences, the curves, the calendar, the table, and `in_full` the indices."""
     types, seasons = study.crosstab("day_type"), study.crosstab("season")
     sentences = [study.headline()]
     if study.spans_seasons and not pd.isna(types.cramers_v + seasons.cramers_v):
@@ -79,11 +97,12 @@ def _blocks(study: DailyPatterns, in_full: bool) -> list[Block]:
     table = study.groups[["description", "size", "daily_volume", "curve_peak", "stability"]].join(
         [types.counts, seasons.counts.add_prefix("in ")]
     )
-    table = table.rename(
+    daily = VolumeUnit.of(study.settings["unit"], table["daily_volume"].median())
+    table = table.assign(daily_volume=table["daily_volume"] * daily.factor).rename(
         columns={
             "size": "days",
             "curve_peak": "top of its mean curve",
-            "daily_volume": f"{wording.unit_name(study.settings['unit'])} a day",
+            "daily_volume": f"{daily.name} a day",
         }
     )
     n_years = study.labels.index.year.nunique()
@@ -91,7 +110,7 @@ def _blocks(study: DailyPatterns, in_full: bool) -> list[Block]:
         Text(" ".join([*sentences, *study.remarks()])),
         Picture(
             "Each kind's mean day, in real units and as multipliers. The bands hold 80% of its days.",
-            [Plot("day_curves", study, relative) for relative in (False, True)],
+            [Plot("day_curves", study, relative, unit=unit) for relative in (False, True)],
             2.7,
         ),
         Picture(

@@ -42,6 +42,7 @@ _FEWEST_SEASONS = 3
 class DailyPatterns(Grouping):
     """The result of `daily_patterns`. Its tables have the local dates as rows and the hours as columns."""
 
+    _picture: ClassVar[str] = "day_curves"
     noun: ClassVar[str] = "pattern"
     row_noun: ClassVar[str] = "day"
     _needs: ClassVar[tuple[str, ...]] = ("meter", "scaling", "unit", "country")

@@ -5,14 +5,18 @@ from functools import partial
 from pathlib import Path
 
 from aquamotif._base.document import Block, Picture, Plot, Section, Table, Text
-from aquamotif.data import wording
+from aquamotif.data.flows import FlowUnit
 from aquamotif.studies.declaration import Context
 from aquamotif.studies.demand.study import DemandPatterns
 
 
 def make_section(study: DemandPatterns, context: Context) -> Section:
     pattern = "daily" if study.weekly.isna().any(axis=None) else "weekly"
-    per_hour = f"{wording.unit_name(study.unit)}/h"
+    unit = FlowUnit.of(context.readings)
+    per_hour = unit.name
+    flows = ["base_demand", "per_meter"]
+    demands = study.demands.assign(**{name: study.demands[name] * unit.factor for name in flows})
+    peaks = study.peaks.assign(mean=study.peaks["mean"] * unit.factor)
     names = {
         "n_meters": "meters",
         "base_demand": f"base demand, {per_hour}",
@@ -39,11 +43,11 @@ def make_section(study: DemandPatterns, context: Context) -> Section:
     blocks: list[Block] = [
         Text(text),
         Picture(f"Each group's {pattern} multipliers.", [Plot("demand", study, pattern)], 2.6),
-        Table(study.demands.rename(columns=names), "demand.csv"),
+        Table(demands.rename(columns=names), "demand.csv"),
         Text(
             "An averaged curve is lower than most real days. These peaks were measured, as multiples of the mean."
         ),
-        Table(study.peaks.rename(columns=peak_names), "demand_peaks.csv"),
+        Table(peaks.rename(columns=peak_names), "demand_peaks.csv"),
     ]
     tables = {
         "demand.csv": study.demands.join(getattr(study, pattern).add_prefix("hour_")),
@@ -54,7 +58,9 @@ def make_section(study: DemandPatterns, context: Context) -> Section:
         "then summed and divided by the mean. Gaps are filled from the meter's own typical hour."
     )
     return Section(
-        blocks=blocks,
+        blocks=[],
+        details=blocks,
+        measures={"demand.csv": dict.fromkeys(flows, "flow"), "demand_peaks.csv": {"mean": "flow"}},
         findings=study.findings()[:1],
         method=method,
         tables=tables,

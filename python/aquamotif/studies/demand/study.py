@@ -13,7 +13,7 @@ from aquamotif._base.files import PathLike, write_text
 from aquamotif.data import units, wording
 from aquamotif.studies.demand import epanet
 from aquamotif.studies.demand import network as networks
-from aquamotif.studies.result import Result
+from aquamotif.studies.result import Result, drawn
 
 TOTAL = "total"
 EVERYWHERE = "all"
@@ -227,6 +227,12 @@ class DemandPatterns(Result):
             when = f"{wording.date(hour)}, {hour:%H:%M}{self.clock}"
             parts.append(f"highest hour was {peaks['max_hour_factor']:.2f} times the mean ({when})")
         return f"The {', and the '.join(parts)}." if parts else ""
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw the multipliers."""
+        return drawn(
+            "demand", self, "daily" if self.weekly.isna().any(axis=None) else "weekly", ax=ax
+        )
 
     def overview(self) -> pd.DataFrame:
         return self.demands

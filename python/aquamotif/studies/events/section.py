@@ -8,7 +8,7 @@ from aquamotif.studies.events.study import SharedEvents
 EVENTS_FILE = "events.csv"
 MEMBERS_FILE = "event_members.csv"
 _MOST_HEADLINES = 3
-_MOST_DRAWN = 6
+_MOST_DRAWN = 4
 
 
 def make_section(study: SharedEvents, context: Context) -> Section:
@@ -25,7 +25,7 @@ def make_section(study: SharedEvents, context: Context) -> Section:
             "mean before and after."
         )
         plots = [Plot("event", study, number) for number in events.index[:_MOST_DRAWN]]
-        blocks.append(Picture(caption, plots, height=2.3, columns=min(len(plots), 2)))
+        blocks.append(Picture(caption, plots, height=1.8, columns=min(len(plots), 2)))
         blocks.append(Table(events[["description"]], EVENTS_FILE))
     method = (
         f"Each meter's use by {wording.in_a_row(settings['period'])} is compared with its own level "
@@ -37,7 +37,9 @@ def make_section(study: SharedEvents, context: Context) -> Section:
         study.members.groupby("meter")["event"].size().reindex(context.chosen.meters, fill_value=0)
     )
     return Section(
-        blocks=blocks,
+        blocks=blocks if len(events) else [],
+        details=[] if len(events) else blocks,
+        measures={name: {"volume": "volume"} for name in (EVENTS_FILE, MEMBERS_FILE)},
         findings=[first, *each[: min(len(events), _MOST_HEADLINES)]],
         method=method,
         tables={EVENTS_FILE: events, MEMBERS_FILE: study.members.set_index("event")},

@@ -18,7 +18,7 @@ from aquamotif.studies.events import describing
 from aquamotif.studies.events.finds import Find, each_once, find_events
 from aquamotif.studies.events.recurring import recurrences
 from aquamotif.studies.events.views import View, usual_periods, view_of
-from aquamotif.studies.result import Result, require_enough
+from aquamotif.studies.result import Result, drawn, require_enough
 
 _ALPHA = 0.05
 _FEWEST_METERS = 3
@@ -112,6 +112,10 @@ class SharedEvents(Result):
                 f"{meters} could not be searched (the usual reason: {self.set_aside.mode().iloc[0]})."
             )
         return sentences
+
+    def plot(self, event: int = 1, *, ax: Any = None) -> Any:
+        """Draw an event's members against the rest."""
+        return drawn("event", self, event, ax=ax)
 
     def overview(self) -> pd.DataFrame:
         return self.events

@@ -11,7 +11,7 @@ from aquamotif.data import periods, wording
 from aquamotif.data.flows import FlowUnit
 from aquamotif.data.periods import Interval
 from aquamotif.expected.response import Response
-from aquamotif.studies.result import Result
+from aquamotif.studies.result import Result, drawn
 
 _MOST_SAID = 12
 
@@ -110,9 +110,13 @@ class Forecast(Result):
             sentences += self._on_weather()
         if len(self.set_aside):
             sentences.append(
-                f"No forecast is made for {wording.plural(len(self.set_aside), noun)} without a recent reading."
+                f"No forecast is made for {wording.plural(len(self.set_aside), noun)} with too few recent readings."
             )
         return sentences + self.settings["remarks"]
+
+    def plot(self, meter: str | None = None, *, ax: Any = None) -> Any:
+        """Draw a meter's forecast; by default the first's."""
+        return drawn("forecast", self, meter, ax=ax)
 
     def overview(self) -> pd.DataFrame:
         return pd.DataFrame({"expected": self.expected.sum(axis=1, min_count=1)}).join(self._errors)
@@ -142,7 +146,7 @@ class Forecast(Result):
             return []
         share = errors["error"].sum() / errors["mean_use"].sum()
         interval = periods.in_words(self._interval)
-        sentence = f"Tried on the latest readings, its mean error in single {wording.several(interval)} was {share:.1%}"
+        sentence = f"Tried on the latest readings, the mean error in single {wording.several(interval)} was {share:.1%}"
         compared = errors.dropna(subset=naive)
         if compared["mean_use"].sum() > 0:
             naive_share = compared[naive].sum() / compared["mean_use"].sum()

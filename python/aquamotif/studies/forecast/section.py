@@ -21,7 +21,7 @@ def _picture(study: Forecast) -> Picture:
         caption += f" These are the first {len(drawn)} of {len(meters):,}."
     plots = [Plot("forecast", study, meter) for meter in drawn]
     return Picture(
-        caption, plots, height=2.6 if len(plots) == 1 else 1.6, columns=min(len(plots), 2)
+        caption, plots, height=2.2 if len(plots) == 1 else 1.4, columns=min(len(plots), 2)
     )
 
 
@@ -31,7 +31,14 @@ def make_section(study: Forecast, context: object = None) -> Section:
     if study.weather is not None:
         backtest["weather"] = study.weather["description"]
     return Section(
-        blocks=[Text(" ".join([headline, *rest])), _picture(study)],
+        blocks=[Text(" ".join([headline, *rest[:1], *study.settings["remarks"]])), _picture(study)],
+        details=[
+            Text(sentence) for sentence in rest[1:] if sentence not in study.settings["remarks"]
+        ],
+        measures={
+            FORECAST_FILE: dict.fromkeys(("expected", "lower", "upper"), "volume"),
+            BACKTEST_FILE: dict.fromkeys(backtest.select_dtypes("number"), "volume"),
+        },
         findings=[headline],
         method="The median of the last four like days, with holidays as Sundays. A model of recent "
         "residuals, the calendar and any weather corrects it where that did better on the last eight "

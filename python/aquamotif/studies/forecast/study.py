@@ -42,6 +42,10 @@ _LONGEST_MEMORY = 4 * 52 * WEEK
 _MEMORY_OF_THE_BASE = 9 * WEEK
 """Before the backtest, the base alone needs no more of the past than this."""
 _FEWEST_SHOWN_HORIZONS = 2
+_MOST_NAMED = 24
+_UNUSUAL_CHANGE = 0.2
+_UNUSUAL_MISSES = 4
+"""A last day is unusual if it lies that share from its base, and so many times the usual miss."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,14 +137,17 @@ def make_forecast(
         expected=expected,
         lower=(expected - tables["margins"]).clip(lower=0),
         upper=expected + tables["margins"],
-        set_aside=pd.Series("it has no recent reading", lacking, object, "set_aside"),
+        set_aside=pd.Series("it has too few recent readings", lacking, object, "set_aside"),
         unit=readings.unit,
         settings={
             "horizon": periods.in_words(periods.as_interval(horizon)),
             "country": days_off.country,
             "seed": seed,
             "noun": "zone" if readings.role == "zone" else "meter",
-            "remarks": _remarks(plan, weather, days_off, is_learned),
+            "remarks": [
+                *_on_the_latest(tables["errors"], tables["latest"]),
+                *_remarks(plan, weather, days_off, is_learned),
+            ],
         },
         _interval=readings.interval,
         _recent=tables["recent"],
@@ -166,8 +173,7 @@ def _future(readings: MeterData, horizon: Any) -> pd.DatetimeIndex:
     count = -(-periods.seconds(span) // step)
     if 2 * (count - 1) > n_past:
         raise TooLittleData(
-            f"a forecast of {periods.in_words(span)} takes readings of twice that time, to be tried "
-            "on; pass a shorter ",
+            "a forecast takes readings of twice its horizon, to be tried on; pass a shorter ",
             Option("horizon"),
         )
     start = readings.edges[-1]
@@ -223,6 +229,8 @@ def _forecast_block(plan: _Plan, block: Readings) -> dict[str, pd.DataFrame]:
         n_tried = n_tried_columns(plan.timeline, plan.n_past)
         has_left = np.isnan(block.cells()[0][:, -n_tried:]).all(axis=1, keepdims=True)
         past = np.where(has_left, np.nan, past)
+    n_known = (~np.isnan(past)).sum(axis=1, keepdims=True)
+    past = np.where(n_known < min(plan.timeline.columns_in(WEEK), plan.n_past // 2), np.nan, past)
     outlook = look_ahead(past, plan.timeline, plan.weather, plan.effort, plan.seed)
     future = plan.timeline.times[plan.n_past :]
     n_shown = max(_FEWEST_SHOWN_HORIZONS * len(future), 4 * _FEWEST_PERIODS)
@@ -230,6 +238,7 @@ def _forecast_block(plan: _Plan, block: Readings) -> dict[str, pd.DataFrame]:
         "expected": pd.DataFrame(outlook.expected, block.meters, future),
         "margins": pd.DataFrame(outlook.margins, block.meters, future),
         "recent": block.volumes.iloc[:, -n_shown:].copy(),
+        "latest": pd.DataFrame({"change": outlook.latest_change}, block.meters),
         "errors": _errors_table(outlook, block.meters, plan.timeline.is_yearly),
     }
 
@@ -245,6 +254,27 @@ def _errors_table(outlook: Outlook, meters: pd.Index, is_yearly: bool) -> pd.Dat
         "mean_use": outlook.mean_use,
     }
     return pd.DataFrame(columns, meters)
+
+
+def _on_the_latest(errors: pd.DataFrame, latest: pd.DataFrame) -> list[str]:
+    """Name the few series whose last day is missing or unusual. Among many homes some always are."""
+    if len(errors) > _MOST_NAMED:
+        return []
+    sentences = []
+    usual = errors["base"] / errors["mean_use"]
+    for meter, change in latest["change"].items():
+        who = "the total" if meter == "total" else meter
+        if np.isnan(change):
+            sentences.append(
+                f"The latest readings of {who} are missing, so its forecast rests on earlier ones."
+            )
+        elif abs(change) > max(_UNUSUAL_CHANGE, _UNUSUAL_MISSES * usual[meter]):
+            way = "above" if change > 0 else "below"
+            sentences.append(
+                f"The latest readings of {who} are {abs(change):.0%} {way} the usual. If that lasts, its "
+                "forecast is too near the usual."
+            )
+    return sentences
 
 
 def _remarks(

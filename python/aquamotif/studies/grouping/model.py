@@ -18,7 +18,7 @@ from aquamotif.studies.grouping.assigning import NO_FIT, classify
 from aquamotif.studies.grouping.contrasts import what_varies
 from aquamotif.studies.grouping.stability import LEAST_STABILITY
 from aquamotif.studies.grouping.structure import Structure, least_size
-from aquamotif.studies.result import Result
+from aquamotif.studies.result import Result, drawn
 
 FORMAT, VERSION = "aquamotif model", 2
 
@@ -27,6 +27,7 @@ FORMAT, VERSION = "aquamotif model", 2
 class Grouping(Result):
     """Groups numbered from 1, the largest first."""
 
+    _picture: ClassVar[str] = "centres"
     noun: ClassVar[str]
     """What a group is called."""
     row_noun: ClassVar[str] = "meter"
@@ -116,6 +117,10 @@ class Grouping(Result):
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"structure": self.structure}
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw the groups' main picture."""
+        return drawn(self._picture, self, ax=ax)
 
     def overview(self) -> pd.DataFrame:
         return self.groups

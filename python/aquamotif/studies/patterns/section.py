@@ -105,7 +105,9 @@ def make_section(study: LocalPatterns, context: Context) -> Section:
         f"two overlap by more than {settings['overlap']:.0%} of the smaller, the weaker is dropped."
     )
     return Section(
-        blocks=blocks,
+        blocks=[],
+        details=blocks,
+        gist=study.findings()[0],
         # The events tell the same happenings better, so they alone make the headlines.
         findings=[] if has_events else study.findings()[:3],
         method=method,

@@ -26,7 +26,7 @@ from aquamotif.preprocessing.scaling import smooth_rows
 from aquamotif.studies.means import covered_means, gap_limit
 from aquamotif.studies.patterns import options
 from aquamotif.studies.patterns.options import AUTO, unless_auto, unless_none
-from aquamotif.studies.result import Result
+from aquamotif.studies.result import Result, drawn
 
 _FEW_THAT_NEVER_REST = 0.05
 """So many homes may leak, and "none" is still what the lowest level means."""
@@ -168,6 +168,10 @@ class LocalPatterns(Result):
         count = wording.plural(len(self.patterns), "significant pattern")
         first = f"{count} {among}; {covered:,} meters are in at least one."
         return [first, *(f"{pattern.describe()}." for pattern in self.highlights(3))]
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw each meter's levels as a heat map."""
+        return drawn("symbols", self.symbols, self.levels, ax=ax)
 
     def overview(self) -> pd.DataFrame:
         shown = self.highlights(10)

@@ -30,6 +30,8 @@ def make_section(study: AnnualSegments, context: Context) -> Section:
     blocks: list[Block] = [
         member_panels(study, f"{over}: members in grey, their centre in colour."),
         groups_table(study, "volume_share"),
+    ]
+    details: list[Block] = [
         Text(
             f"Stability is how well a segment comes back from {REFIT_SHARE:.0%} of the meters and "
             f"other seeds; below {LEAST_STABILITY:.0%}, do not lean on it."
@@ -67,7 +69,7 @@ def make_section(study: AnnualSegments, context: Context) -> Section:
         "A segment holds the meters whose use is spread alike over the "
         f"{'year' if settings['by'] == 'month' else 'week'}, whatever its amount."
     )
-    part = grouping_section(study, about, blocks, method)
+    part = grouping_section(study, about, blocks, details, method)
     described = [
         f"in {wording.plural(row.size, 'meter')}, {row.description}"
         for row in study.stable[:4].itertuples()

@@ -35,6 +35,7 @@ def make_section(study: ShapeClusters, context: Context) -> Section:
     return grouping_section(
         study,
         "A shape holds the meters that rise and fall alike, even if a little earlier or later.",
+        [],
         blocks,
         method,
     )
