@@ -14,6 +14,7 @@ SUITES = [
     "events",
     "forecasts",
     "expected",
+    "alerts",
     "kernels",
     "reading",
     "interfaces",

@@ -129,8 +129,14 @@ VOLUMES = {
     "infinite": np.where(USE > 30, np.inf, USE),
     "text": np.full(USE.shape, "x"),
 }
+
+
+def compare(readings, before="2023-03", after="2023-04", **options):
+    return am.compare(readings, before, after, **options)
+
+
 ON_READINGS = [
-    call
+    compare if call is am.compare else call
     for module in (am, preprocessing)
     for call in (getattr(module, name) for name in module.__all__)
     if inspect.isfunction(call) and "readings" in inspect.signature(call).parameters
@@ -206,4 +212,4 @@ def test_a_wrong_setting_of_a_study_is_refused(call):
 @pytest.mark.parametrize("name", am.plot.__all__)
 def test_a_plot_of_the_wrong_thing(name):
     with pytest.raises(am.InputError):
-        getattr(am.plot, name)(*[object()] * (2 if name == "alert" else 1))
+        getattr(am.plot, name)(*[object()] * (2 if name in ("alert", "meter") else 1))

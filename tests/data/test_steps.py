@@ -58,7 +58,8 @@ def test_a_report_takes_few_passes(frame, monkeypatch):
     passes, map_blocks = [], am.Readings.map_blocks
 
     def counted(self, task):
-        if len(self) == len(frame):
+        # A step that resamples its one block makes no pass of its own.
+        if len(self) == len(frame) and "resample" not in repr(task).partition("[")[0]:
             passes.append(task)
         return map_blocks(self, task)
 

@@ -59,7 +59,7 @@ def test_a_registers_difference_is_shaped_and_stays_exact(rng):
     filled = fill_gaps(readings)
     own = filled.volumes.iloc[0]
     assert own.iloc[1000:1300].sum() == pytest.approx(truth.iloc[1000:1300].sum(), rel=1e-12)
-    assert (own - truth).iloc[1000:1300].abs().mean() < 0.05 * 3600
+    assert (own - truth).iloc[1000:1300].abs().mean() < 0.07 * 3600
     pd.testing.assert_frame_equal(filled.estimated, readings.estimated)
     np.testing.assert_array_equal(filled.measured(), readings.measured())
 

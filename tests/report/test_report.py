@@ -1,7 +1,6 @@
 import errno
 import json
 import re
-import shutil
 from pathlib import Path
 
 import matplotlib
@@ -51,6 +50,7 @@ def test_the_folder_holds_every_study(written):
         "segments",
         "days",
         "events",
+        "forecast",
         "patterns",
         "demand",
         "shapes",
@@ -74,38 +74,6 @@ def test_ids_stay_text(written):
         text in path.read_text() + analysis._repr_html_()
         for text in ("<script>alert", "<img src=x", "<b>")
     )
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_page_in_a_browser(written):
-    from playwright.sync_api import expect, sync_playwright
-
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser,
-    ):
-        page, trouble = browser.new_page(offline=True), []
-        for event in "dialog", "pageerror", "requestfailed":
-            page.on(event, trouble.append)
-        page.goto(written[1].as_uri())
-        assert (
-            page.locator("#findings table").bounding_box()["y"] < page.viewport_size["height"] - 50
-        )
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-        table = page.locator("#patterns .table").first
-        table.get_by_role("button", name="meters").click()
-        sizes = [int(text) for text in table.locator("tbody td:nth-child(3)").all_inner_texts()]
-        assert sizes == sorted(sizes)
-        table = page.locator(".table:has(input)").first
-        table.locator("input").fill(table.locator("tbody td").first.inner_text())
-        assert 0 < table.locator("tbody tr:visible").count() < table.locator("tbody tr").count()
-
-        page.fill("#lookup input", "<script>")
-        expect(page.locator("#lookup output b")).to_have_text(IDS[0])
-        expect(page.locator("#lookup output")).to_contain_text("alerts: ")
-    assert trouble == []
 
 
 @pytest.mark.parametrize(

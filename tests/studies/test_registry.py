@@ -13,7 +13,7 @@ import aquamotif as am
 from aquamotif._base.document import Picture, Plot, Section, Text
 from aquamotif.data.steps import Step
 from aquamotif.studies import analysis, registry, summarizing
-from aquamotif.studies.alerts import kinds, section, stoppages, study
+from aquamotif.studies.alerts import kinds, section, steps, stoppages, study
 from aquamotif.studies.alerts.kind import AlertKind, Stretch, Urgency
 from aquamotif.studies.declaration import Study
 
@@ -24,7 +24,9 @@ def readings():
 
 
 def use_kinds(monkeypatch, table):
-    for module in kinds, section, study:
+    for kind in table:
+        monkeypatch.setitem(kinds.BY_NAME, kind.name, kind)
+    for module in kinds, section, steps, study:
         monkeypatch.setattr(module, "KINDS", table)
 
 
@@ -73,7 +75,7 @@ def test_a_new_alert_kind_needs_only_its_row(readings, tmp_path, monkeypatch):
     )
     use_kinds(monkeypatch, (*kinds.KINDS, peak))
     page = am.analyze(readings, studies="alerts").write(tmp_path).read_text()
-    assert all(text in page for text in ("1 for a peak", "it peaked", f"over {highest - 0.5}."))
+    assert all(text in page for text in ("it peaked", f"over {highest - 0.5}."))
     assert "peak" not in set(am.meter_alerts(readings, peak_rate=highest)["kind"])
 
 

@@ -15,6 +15,8 @@ from aquamotif.plot import style
 _MOST_MARKED = 6
 _FEWEST_DAYS = 10
 """Fewer days are drawn by their own intervals."""
+_FEWEST_OF_LAST_YEAR = 4
+"""A year's export reaches a day or two past 52 weeks, which is no last year."""
 _YEAR = pd.Timedelta(weeks=52)
 """Whole weeks, so that weekends stand beside weekends."""
 
@@ -42,7 +44,7 @@ def total(readings: MeterData, events: Any = None, *, ax: Axes | None = None) ->
     walls = flows.index.tz_localize(None)
     year = pd.DateOffset(years=1) if periods.months(interval) else _YEAR
     earlier = pd.Series(flows.to_numpy(), walls)[~walls.duplicated()].reindex(walls - year)
-    has_last_year = earlier.notna().any()
+    has_last_year = earlier.count() >= _FEWEST_OF_LAST_YEAR
     if has_last_year:
         ax.stairs(earlier, x, baseline=None, color=style.GREY, linewidth=0.7, label="a year before")
     ax.stairs(flows, x, baseline=None, color=style.BLUE, linewidth=1, label="use")

@@ -11,6 +11,7 @@ from aquamotif._base.gappy import Flags, Floats, cells_of_runs, runs
 from aquamotif._base.threads import limited_to
 from aquamotif.data import periods
 from aquamotif.data.readings import Readings
+from aquamotif.data.resolution import slow_stretches
 from aquamotif.expected.around import in_gaps, usual_around
 from aquamotif.expected.base import known_volumes
 from aquamotif.expected.timeline import DaysOff, Timeline
@@ -18,8 +19,6 @@ from aquamotif.preprocessing.gaps import ANY_GAP, MAX_GAP, inner_gaps, interpola
 
 _SAME_SHARE = 1e-6
 """The reader spreads a known difference evenly, so its shares are equal but for rounding."""
-_LEAST_SPACING = 6 * 3600
-"""In seconds. Registers that are read more seldom than the grid are read at multiples of this."""
 _MOST_DECIMALS = 4
 _FLAT_PART = 0.05
 """Of the meter's mean, added to its shape. Water in hours that are usually idle then stays spread."""
@@ -112,13 +111,20 @@ def _shares(block: Readings) -> Flags:
     shares = volumes[rows, firsts]
     n_before = columns - firsts[spans] + 1
     # Two differences in a row may be equal. So where a reading could lie between them, one is assumed.
-    spacing = max(_LEAST_SPACING // periods.seconds(block.interval), 2)
+    spacing = _spacings(block)[rows][spans]
     could_be_read = (n_before % spacing == 0) & (
         _decimals(shares[spans] * n_before)
         <= _decimals(shares * (lasts - firsts + 1))[spans].clip(max=_MOST_DECIMALS)
     )
     is_share[rows[spans][could_be_read], columns[could_be_read]] = False
     return is_share
+
+
+def _spacings(block: Readings) -> NDArray[np.intp]:
+    """Return how many columns apart each meter's rare readings may lie: a day, or its own slower step."""
+    steps = slow_stretches(block.notes, block.interval).groupby("meter")["step"].min()
+    seconds = np.fmin(steps.reindex(block.meters).to_numpy(float), periods.seconds(periods.DAY))
+    return np.maximum(np.round(seconds / periods.seconds(block.interval)), 2).astype(np.intp)
 
 
 def _decimals(amounts: Floats) -> NDArray[np.intp]:

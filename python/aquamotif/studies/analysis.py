@@ -200,7 +200,7 @@ def analyze(
             weather=read_weather(weather, readings),
             thresholds=limits,
             previous=read_previous(previous, readings),
-            price=check_price(price),
+            price=check_price(price, readings),
             seed=seed,
         )
         _run(wanted, context, were_named=studies is not None)

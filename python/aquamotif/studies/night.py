@@ -59,14 +59,10 @@ class NightFlows(Result):
         sentences = [f"Minimum night flow is {span} of the mean flow{self.window}."]
         if self.nights.count(axis=1).max() < FEWEST_NIGHTS:
             return [*sentences, f"Steps could not be looked for: they take {FEWEST_NIGHTS} nights."]
-        rises = self.steps.assign(size=self.steps["after"] - self.steps["before"]).query("size > 0")
-        recent = rises["zone"].map(self.zones["recent"]).astype(float)
-        lasting = rises[recent > rises["before"] + rises["size"] / 2].sort_values(
-            "size", ascending=False
-        )
+        lasting = self._lasting_rises()
         for step in lasting.itertuples():
             size, after, lately = map(
-                self.flow_unit.words, (step.size, step.after, recent[step.Index])
+                self.flow_unit.words, (step.size, step.after, self.zones.loc[step.zone, "recent"])
             )
             sentences.append(
                 f"In {_named(step.zone)} it stepped up by {size} on {wording.date(step.date)}, to {after}; "
@@ -80,6 +76,16 @@ class NightFlows(Result):
             yearly = self.flow_unit.words(own["trend"])
             sentences.append(f"In {_named(zone)} it is creeping up by {yearly} each year.")
         return sentences
+
+    def _lasting_rises(self) -> pd.DataFrame:
+        """Return each zone's largest step up that has held ever since, the largest first."""
+        rises = self.steps.assign(size=self.steps["after"] - self.steps["before"]).query("size > 0")
+        has_held = []
+        for step in rises.itertuples():
+            since = self.nights.loc[step.zone, step.date :].dropna()
+            lowest = since.rolling(min(_MIN_NIGHTS, len(since))).median().min()
+            has_held.append(lowest > step.before + step.size / 2)
+        return rises.loc[has_held].sort_values("size", ascending=False).drop_duplicates("zone")
 
     def plot(self, zone: str | None = None, *, ax: Any = None) -> Any:
         """Draw a zone's nights; by default the first's."""

@@ -30,6 +30,9 @@ def find_steps(nights: pd.Series) -> list[NightStep]:
     nights = nights.dropna()
     if len(nights) < FEWEST_NIGHTS:
         return []
+    # Weekend nights are often unlike the others, which would pull a step's date towards them.
+    swings = nights - nights.rolling(_NIGHTS, center=True).median()
+    nights = nights - swings.groupby(nights.index.day_of_week).transform("median").fillna(0)
     windows = sliding_window_view(nights.to_numpy(), 2 * _NIGHTS)
     sides = windows.reshape(-1, 2, _NIGHTS)
     levels = np.median(sides, axis=2)

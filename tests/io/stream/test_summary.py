@@ -206,10 +206,12 @@ def test_an_old_summary_serves_when_its_source_is_read_in_another_way(tmp_path):
     assert am.analyze(summary).findings() == expected
 
 
-def test_format_1_holds_all_but_the_hours_of_events():
+def test_format_1_holds_enough_for_a_report(tmp_path):
     summary = am.load(Path(__file__).with_name("summary-format-1.parquet"))
     lacking = {step.key for step in usual_steps(summary)} - set(summary._results)
-    assert lacking == {MEANS.using(period=pd.Timedelta(hours=1), scaling=None).key}
+    hours = MEANS.using(period=pd.Timedelta(hours=1), scaling=None).key
+    assert lacking == {hours, 'sums{"period": "day"}', 'sums{"period": "month"}'}
+    assert "Look up a meter" in am.analyze(summary).write(tmp_path).read_text()
     assert "source" in am.analyze(summary).skipped["events"]
     month = saved._key_from_format_1("block_means(period=<DateOffset: months=1>, scaling=None)")
     assert month == MEANS.using(period=pd.DateOffset(months=1), scaling=None).key

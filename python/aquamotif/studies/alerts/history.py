@@ -112,6 +112,7 @@ def with_history(
     cases["case"] = heirs["case"].astype(object)
     is_nameless = cases["case"].isna()
     cases.loc[is_nameless, "case"] = _ids(cases[is_nameless], set(previous["case"]))
+    cases["case"] = cases["case"].astype(str)
 
     last_end = pairs.groupby("row")["end_then"].max()
     known = cases.loc[last_end.index]

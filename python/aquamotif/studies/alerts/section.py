@@ -87,11 +87,11 @@ def _findings(table: pd.DataFrame, readings: MeterData, has_previous: bool) -> l
     if len(ongoing):
         counts = ongoing["kind"].value_counts()
         parts = [
-            f"{counts[name]:,} of {kind.noun}" for name, kind in BY_NAME.items() if name in counts
+            f"{name.replace('_', ' ')}: {counts[name]:,}" for name in BY_NAME if name in counts
         ]
         verb = "is" if len(ongoing) == 1 else "are"
         sentences = [
-            f"{wording.plural(len(ongoing), 'case')} {verb} still going on: {wording.in_a_row(parts)}."
+            f"{wording.plural(len(ongoing), 'case')} {verb} still going on ({', '.join(parts)})."
         ]
     if has_previous:
         n_new = (table["status"] == history.NEW).sum()

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from aquamotif._base.checks import check_number
-from aquamotif._base.errors import InputError, SourceGone
+from aquamotif._base.errors import InputError, Option, SourceGone
 from aquamotif._base.threads import limited_to
 from aquamotif.data import units
 from aquamotif.data.flows import FlowUnit
 from aquamotif.data.readings import MeterData, require_readings
+from aquamotif.expected.timeline import DaysOff
 from aquamotif.studies.alerts import cases, history, scraps
 from aquamotif.studies.alerts.kind import AlertKind, Evidence, Speech, Thresholds, Urgency
 from aquamotif.studies.alerts.kinds import BY_NAME, KINDS, default_thresholds, with_changes
@@ -85,9 +86,10 @@ def meter_alerts(
     (['burst', 'leak'], ['burst', 'leak'])
     """
     usual = with_changes(default_thresholds(), thresholds)
+    DaysOff.of(country, None)
     readings = on_local_clock(require_readings(readings), country)
     parts = _by_class(readings, usual, classes, by_class or {})
-    price = check_price(price)
+    price = check_price(price, readings)
     earlier = history.read_previous(previous, readings)
     with limited_to(n_jobs):
         return find_cases(
@@ -101,8 +103,15 @@ def meter_alerts(
         )
 
 
-def check_price(price: object) -> float | None:
-    return None if price is None else check_number("price", price, 0, _HIGHEST_PRICE)
+def check_price(price: object, readings: MeterData) -> float | None:
+    if price is None:
+        return None
+    if readings.unit is None:
+        raise InputError(
+            "a price needs the readings' unit, and the source names none; read with ",
+            Option("unit"),
+        )
+    return check_number("price", price, 0, _HIGHEST_PRICE)
 
 
 def _by_class(

@@ -81,7 +81,9 @@ class _Zone:
     def _expected(self, pairs: Pairs) -> Floats:
         by_weekday = self._base.at(pairs)[0]
         by_day_type = self._by_day_type[next_like(self.timeline.day_type_keys, *pairs)]
-        return np.where(np.isnan(by_day_type), by_weekday, (by_weekday + by_day_type) / 2)
+        # Working days are alike, and the latest follow the season best. Saturdays and Sundays are not.
+        is_alone = np.isnan(by_day_type) | self.timeline.is_off[pairs.targets]
+        return np.where(is_alone, by_weekday, (by_weekday + by_day_type) / 2)
 
     def _means(self, firsts: Any, length: int) -> Floats:
         """Return the weighted mean residual of some stretches, or NaN where one is mostly unknown."""
@@ -187,7 +189,7 @@ class _Zone:
         later = sums[middle + 1 :]
         is_over = np.maximum.accumulate(later) - later > self.day * size * np.nanmean(self.weights)
         stop = middle + 1 + int(later[: is_over.argmax() if is_over.any() else None].argmax())
-        rate = float(np.nanmean(np.append(excess[first:stop], size)))
+        rate = float(pd.Series(excess[first:stop]).mean())
         start = origin + first
         end = origin + stop
         n_since = np.count_nonzero(~np.isnan(self.flows[end:]))
