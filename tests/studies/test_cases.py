@@ -93,7 +93,7 @@ def test_an_outage_of_many_meters_is_one_case(rng):
     volumes.iloc[20, -200:] = np.nan
     found = cases(volumes)
     assert found[["meter", "ongoing"]].to_numpy().tolist() == [["m20", True], ["12 meters", False]]
-    assert found.loc[1, "meters"].split(", ") == volumes.index[:12].tolist()
+    assert found.loc[1, "meters"].splitlines() == volumes.index[:12].tolist()
 
 
 @pytest.mark.parametrize(
@@ -155,6 +155,70 @@ def test_cases_from_week_to_week(leaking, start):
     assert oldest["volume"] == pytest.approx(10 * 24 * 40, rel=0.05)
 
 
+def weekly(volumes, n_weeks, **options):
+    """Yield the results of a run on each Monday, from an export of the last few weeks."""
+    previous = None
+    for end in pd.date_range("2024-02-04", "2024-05-26", freq="7D"):
+        previous = cases(
+            volumes.loc[:, f"{end - (7 * n_weeks - 1) * DAY:%F}" : f"{end:%F}"],
+            previous=previous,
+            **options,
+        )
+        yield previous
+
+
+def district(rng):
+    flows = zones.flows(rng, HOURS, drift=0.005)
+    flows.loc[:, "2024-03-07":"2024-05-07"] += 2000
+    return flows, {"role": "zone"}, 2000
+
+
+def daily_home(rng):
+    days = am.Readings(homes(rng)).resample("day").volumes
+    days.loc["m0", "2024-03-07":"2024-05-07"] += 2400
+    return days, {}, 100
+
+
+@pytest.mark.parametrize("n_weeks", [6, 8])
+@pytest.mark.parametrize("trouble", [district, daily_home])
+def test_a_case_stays_open_when_its_beginning_has_left_the_export(rng, trouble, n_weeks):
+    volumes, options, rate = trouble(rng)
+    runs = pd.concat(weekly(volumes, n_weeks, **options))
+    assert runs["case"].nunique() == 1
+    assert runs["status"].tolist() == ["new", *["continuing"] * (len(runs) - 4), *["resolved"] * 3]
+    assert runs["volume"].iloc[-1] == pytest.approx(rate * 24 * 62, rel=0.15)
+
+
+def test_a_stuck_meter_does_not_become_a_leak(rng):
+    volumes = homes(rng)
+    volumes.loc["m0", "2024-03-07":] = 7
+    runs = pd.concat(weekly(volumes, 4))
+    assert set(zip(runs["kind"], runs["ongoing"], strict=True)) == {("stuck", True)}
+    assert runs["case"].nunique() == 1
+
+
+def test_an_outage_of_other_meters_is_new(rng):
+    volumes = homes(rng, 20)
+    volumes.loc[:"m4", "2024-03-01":"2024-03-11"] = np.nan
+    volumes.loc["m10":"m14", "2024-03-12":] = np.nan
+    later = cases(volumes.loc[:, :"2024-03-17"], previous=cases(volumes.loc[:, :"2024-03-10"]))
+    assert later[["ongoing", "status"]].to_numpy().tolist() == [[True, "new"], [False, "resolved"]]
+
+
+def test_a_leak_that_worsens_has_its_water(rng):
+    volumes = homes(rng)
+    volumes.iloc[0, 1000:] += 15
+    volumes.iloc[0, 1800:] += 150
+    (case,) = cases(volumes).itertuples()
+    assert (case.rate, case.volume) == pytest.approx((165, 15 * 2600 + 150 * 1800), rel=0.05)
+
+
+def test_an_earlier_run_in_another_unit(leaking):
+    first = cases(leaking.loc[:, :"2024-04-28"])
+    later = cases(leaking.loc[:, "2024-04-15":"2024-05-12"] / 1000, "m3", previous=first)
+    assert later.set_index("meter").loc["=007", "volume"] == pytest.approx(9.6, rel=0.05)
+
+
 def test_a_case_whose_meter_is_not_in_the_readings_stays_open(leaking):
     later = cases(leaking[1:], previous=cases(leaking.loc[:, :"2024-04-28"]))
     assert statuses(later)["=007"] == "continuing"
@@ -192,7 +256,7 @@ def test_last_weeks_folder_is_all_the_state(leaking, tmp_path):
 
 def test_the_table_of_release_0_1_serves_as_previous(leaking, tmp_path):
     first = cases(leaking.loc[:, :"2024-04-28"])[1:]
-    pd.DataFrame(first).drop(columns=["case", "status", "meters"]).to_csv(
+    pd.DataFrame(first).drop(columns=["case", "status", "meters", "unit"]).to_csv(
         tmp_path / "alerts.csv", index=False
     )
     assert statuses(cases(leaking, previous=tmp_path))[first["meter"].iloc[0]] != "new"

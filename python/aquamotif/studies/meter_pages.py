@@ -9,6 +9,7 @@ from aquamotif.data import periods, wording
 from aquamotif.data.flows import FlowUnit
 from aquamotif.data.statistics import STATISTICS
 from aquamotif.data.volumes_by import volumes_by
+from aquamotif.studies.alerts.kind import BETWEEN_IDS
 from aquamotif.studies.alerts.kinds import BY_NAME
 from aquamotif.studies.declaration import Context
 from aquamotif.studies.means import at_least
@@ -63,7 +64,7 @@ def _facts(context: Context) -> pd.DataFrame:
             group.Index: f"{group.Index}, of {wording.plural(group.size, 'meter')}: {group.description}"
             for group in segments.groups.itertuples()
         }
-        facts["Group"] = segments.labels.astype(object).map(names)
+        facts["Group"] = segments.labels.astype(object).map(names).fillna("none")
     table = pd.DataFrame(facts, readings.meters)
     if context.attributes is None:
         return table
@@ -78,7 +79,7 @@ def _cases(alerts: pd.DataFrame | None) -> pd.DataFrame:
         return pd.DataFrame(columns=["meter", "start", "end", "text"])
     own = alerts[~alerts["kind"].isin(_FOR_THE_UTILITY)]
     is_shared = own["meters"] != ""
-    members = own["meters"].str.split(", ").where(is_shared, own["meter"])
+    members = own["meters"].str.split(BETWEEN_IDS).where(is_shared, own["meter"])
     own = own.assign(meter=members, text=[_case_in_words(case) for case in own.itertuples()])
     return (
         pd.DataFrame(own).explode("meter")[["meter", "start", "end", "text"]].sort_values("start")
@@ -92,4 +93,6 @@ def _case_in_words(case: pd.Series) -> str:
         when = wording.dates(case.start, max(case.end, case.start + periods.HOUR), periods.DAY)
     if case.meters:
         return f"{noun}, {when}, on many meters at once."
-    return f"{noun}, {when}: {case.reason}."
+    if np.isnan(case.volume):
+        return f"{noun}, {when}: {case.reason}."
+    return f"{noun}, {when}: {case.reason}; about {wording.volume(case.volume, case.unit or None)} in all."

@@ -16,7 +16,7 @@ from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.data.statistics import STATISTICS
 from aquamotif.data.steps import Step
 from aquamotif.studies.declaration import Context, NotApplicable, Study
-from aquamotif.studies.night_steps import FEWEST_NIGHTS, NightStep, find_steps
+from aquamotif.studies.night_steps import FEWEST_NIGHTS, NightStep, find_steps, latest_jump
 from aquamotif.studies.result import Result, drawn
 
 WINDOW = (2, 4)
@@ -26,6 +26,8 @@ _RECENT_NIGHTS = 28
 """Whole weeks, so that each weekday counts alike."""
 _NOTABLE_RISE = 0.1
 """A yearly rise of less than this share of the median is within what seasons and meters do."""
+_NIGHTS_FOR_A_CREEP = 365
+"""A slope over less than a year may be a season's."""
 _MOST_DRAWN = 12
 _ZONES_FILE = "night_flows.csv"
 _STEPS_FILE = "night_steps.csv"
@@ -68,8 +70,17 @@ class NightFlows(Result):
                 f"In {_named(step.zone)} it stepped up by {size} on {wording.date(step.date)}, to {after}; "
                 f"lately it is {lately}."
             )
-        if lasting.empty:
+        jumps = self.nights.apply(latest_jump, axis=1)
+        for zone, jump in jumps[jumps > 0].sort_values(ascending=False).items():
+            size = self.flow_unit.words(jump)
+            sentences.insert(
+                1,
+                f"In {_named(zone)} the last few nights are {size} above those of three weeks before.",
+            )
+        if len(sentences) == 1:
             sentences.append("It has taken no step up that still holds.")
+        if self.nights.shape[1] < _NIGHTS_FOR_A_CREEP:
+            return sentences
         # A leak that grows slowly takes no step.
         growing = self.zones[self.zones["trend"] > _NOTABLE_RISE * self.zones["median"]]
         for zone, own in growing.drop(lasting["zone"], errors="ignore").iterrows():

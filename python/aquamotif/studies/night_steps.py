@@ -48,3 +48,18 @@ def find_steps(nights: pd.Series) -> list[NightStep]:
         if all(abs(place - other) >= _NIGHTS for other in chosen):
             chosen.append(place)
     return [NightStep(nights.index[place + _NIGHTS], *levels[place]) for place in sorted(chosen)]
+
+
+def latest_jump(nights: pd.Series) -> float:
+    """Return how far the last few nights lie above those of two to four weeks before, or 0 if not clearly.
+
+    That is a step which is too recent to be dated.
+    """
+    known = nights.dropna().to_numpy()
+    if len(known) < FEWEST_NIGHTS:
+        return 0.0
+    before = known[-FEWEST_NIGHTS:-_NIGHTS]
+    level = np.median(before)
+    least = max(2 * _DEVIATIONS * np.median(np.abs(before - level)), 2 * _LEAST_SHARE * level)
+    is_clear = known[-_NEAREST:].min() - level > least
+    return float(np.median(known[-_NEAREST:]) - level) if is_clear else 0.0

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from aquamotif.data import periods, wording
+from aquamotif.studies.alerts.kind import BETWEEN_IDS
 from aquamotif.studies.alerts.kinds import BY_NAME, KINDS
 
 _FAINT = 4
@@ -69,7 +70,7 @@ def with_outages(found: pd.DataFrame, n_meters: int) -> pd.DataFrame:
             .groupby([key[is_shared] for key in keys], sort=False)
             .agg(
                 meter=("meter", lambda ids: wording.plural(len(ids), "meter")),
-                meters=("meter", ", ".join),
+                meters=("meter", BETWEEN_IDS.join),
                 **{name: (name, how) for name, how in _TOGETHER.items()},
             )
         )
@@ -99,8 +100,11 @@ def joined(found: pd.DataFrame, least_volume: float) -> pd.DataFrame:
     """
     found = found.sort_values(["meter", "meters", "kind", "start"], kind="stable")
     found = found[~_are_drips(found, least_volume)]
+    # A far larger leak after a drip is news.
+    is_larger = (found["kind"] == "leak") & (found["rate"] > _FAINT * found["rate"].shift())
+    begins = ~_go_on(found) | (is_larger & (found["start"] >= found["end"].shift()))
     hours = found["volume"] / found["rate"]
-    by_case = found.assign(hours=hours, latest=found["start"]).groupby((~_go_on(found)).cumsum())
+    by_case = found.assign(hours=hours, latest=found["start"]).groupby(begins.cumsum())
     cases = by_case.agg(
         {
             "meter": "first",

@@ -95,7 +95,8 @@ def _floor_from(daily: Floats, measured: Floats, day: int) -> tuple[int, int, fl
     is_large = rate >= np.quantile(_known(daily[:day]), _BUSY)
     if not is_new or not (is_flat or is_large) or _spread(during[: _WEEKS_BEFORE * _WEEK]) > widest:
         return None
-    return day, stop, rate
+    last = day + int(np.flatnonzero(~np.isnan(daily[day:stop]))[-1])
+    return day, last + 1, rate
 
 
 def _known(values: Floats) -> Floats:

@@ -16,6 +16,9 @@ from aquamotif.studies.alerts.volumes import Volumes
 Thresholds = Mapping[str, Any]
 """A number for each threshold of all kinds, or None where the default depends on the readings."""
 
+BETWEEN_IDS = "\n"
+"""What parts the ids of an outage's meters. An id may hold a comma."""
+
 
 class Urgency(IntEnum):
     LOSING = 0
@@ -89,8 +92,6 @@ class AlertKind:
     """Whether it is drawn."""
     joins_within: pd.Timedelta = periods.DAY
     """A meter's stretches with no more time between them are one case."""
-    needs_its_past: bool = False
-    """Whether it shows only against the weeks before it."""
     can_be_shared: bool = False
     """Whether many meters that show it at once have one cause, and are one case."""
     explains: tuple[str, ...] = ()

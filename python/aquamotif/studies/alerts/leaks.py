@@ -27,6 +27,8 @@ _QUIET_HOURS = 6
 _LEAST_MEASURED = 0.1
 """A meter with a smaller share of measured hours has too few nights to show a leak."""
 _RECENT_DAYS = 3
+"""They give the rate of a leak that still runs."""
+_SAME_RATE = 0.25
 
 
 class Ticking(NamedTuple):
@@ -94,7 +96,8 @@ def _in_every_hour(meters: Volumes, steps: Floats, least: float) -> Iterator[Str
             hours = within
         if rate >= _WHOLE_STEP * steps[row]:
             start, end = int(hours[0]), int(hours[-1]) + 1
-            lows = _daily_lows(meters.exact[row, hours])
+            during = meters.exact[row, start:end]
+            lows = _daily_lows(during[~np.isnan(during)])
             ongoing = stop == len(night)
             now = float(np.median(lows[-_RECENT_DAYS:])) if ongoing else rate
             yield Stretch(row, start, end, ongoing, now, float(lows.mean()) * (end - start))
@@ -165,8 +168,13 @@ def _leak_reason(alert: Any, speech: Speech) -> str:
     rate = speech.flow.words(alert.rate)
     if alert.n_spells > 1:
         verb = "has run" if alert.ongoing else "ran"
-        return f"water {verb} on and off for {length_of(alert)}, at about {rate}"
+        lately = "lately " if alert.ongoing else ""
+        return f"water {verb} on and off for {length_of(alert)}, {lately}at about {rate}"
     verb = "has not stopped" if alert.ongoing else "did not stop"
+    if alert.ongoing and not np.isclose(
+        alert.volume, alert.rate * ((alert.end - alert.start) / periods.HOUR), _SAME_RATE
+    ):
+        return f"use {verb} for {length_of(alert)}, and is now at about {rate}"
     return f"use {verb} for {length_of(alert)}, at about {rate}"
 
 

@@ -22,7 +22,7 @@ _LOSSES = [kind.name for kind in KINDS if kind.urgency == Urgency.LOSING]
 def make_section(table: pd.DataFrame, context: Context) -> Section:
     readings = context.chosen
     findings = [
-        *_findings(table, readings, context.previous is not None),
+        *_findings(table, context),
         *table.attrs["unchecked"],
     ]
     blocks: list[Block] = [Text(" ".join(findings))]
@@ -79,7 +79,7 @@ def _to_do(table: pd.DataFrame, context: Context) -> list[Block]:
     return blocks
 
 
-def _findings(table: pd.DataFrame, readings: MeterData, has_previous: bool) -> list[str]:
+def _findings(table: pd.DataFrame, context: Context) -> list[str]:
     if table.empty:
         return ["No alert was raised." if table.attrs["unchecked"] else "No meter needs a visit."]
     ongoing = table[table["ongoing"]]
@@ -93,12 +93,21 @@ def _findings(table: pd.DataFrame, readings: MeterData, has_previous: bool) -> l
         sentences = [
             f"{wording.plural(len(ongoing), 'case')} {verb} still going on ({', '.join(parts)})."
         ]
-    if has_previous:
-        n_new = (table["status"] == history.NEW).sum()
-        sentences.append(f"Since the previous run, {wording.plural(n_new, 'case')} came up.")
+    if (previous := context.previous) is not None:
+        new = wording.plural((table["status"] == history.NEW).sum(), "case")
+        n_back = ongoing["case"].isin(previous.loc[~previous["ongoing"], "case"]).sum()
+        back = f", and {n_back:,} came back" if n_back else ""
+        sentences.append(f"Since the previous run, {new} came up{back}.")
     losing = table[table["kind"].isin(_LOSSES)]
-    if len(losing):
-        sentences.append(_lost(losing, readings))
+    # The inflow's excess holds the customers' leaks over again.
+    is_inflow = losing["meter"] == context.inflow
+    if not is_inflow.all():
+        sentences.append(_lost(losing[~is_inflow], context.chosen))
+    if is_inflow.any():
+        excess = wording.volume(losing.loc[is_inflow, "volume"].sum(), context.readings.unit)
+        sentences.append(
+            f"The inflow was {excess} above its expected flow, which may hold customers' leaks."
+        )
     return sentences
 
 

@@ -222,6 +222,5 @@ DROP = AlertKind(
     reason=_drop_reason,
     method=_drop_method,
     unchecked=_drops_unchecked,
-    needs_its_past=True,
     explains=("no_flow",),
 )

@@ -75,7 +75,8 @@ def meter_alerts(
         `meter`, `kind`, `start`, `end`, `ongoing`, `rate` (in the readings' unit an hour), the
         estimated `volume` that was lost or not recorded, a plain `reason`, the meter's
         `detection_limit`, the `case`'s id, its `status` ("new", "continuing" or "resolved"), and with a
-        price its `cost`. An outage of many meters is one row, with their ids in `meters`.
+        price its `cost`. An outage of many meters is one row, with a line for each id in `meters`.
+        `unit` is that of the readings.
         ``attrs["unchecked"]`` has a sentence for whatever could not be looked for.
 
     Examples
@@ -168,10 +169,11 @@ def find_cases(
     if len(notices):
         notices = notices[(notices["meter"] != inflow) | (notices["kind"] != "unusual")]
     table = _stacked([*tables, notices])
-    table, carried = history.with_history(table, earlier, readings)
-    table = _stacked([_with_reasons(table, readings), carried])
+    told = history.with_history(table, earlier, readings)
+    table = _stacked([_with_reasons(_stacked(told.found), readings), *told.carried])
+    table["unit"] = readings.unit or ""
     table["detection_limit"] = detection_limits(readings).reindex(table["meter"]).to_numpy()
-    columns = [*_COLUMNS, "detection_limit", "case", "status", "meters"]
+    columns = [*_COLUMNS, "detection_limit", "case", "status", "meters", "unit"]
     if price is not None:
         table["cost"] = table["volume"] * price * _priced_units_in(readings.unit)
         columns.append("cost")

@@ -26,7 +26,7 @@ _DAYS_BEFORE = 4
 _PART = 16 * HOUR
 _N_PARTS = 3
 """A small burst must show in each of so many parts, which one hot afternoon does not."""
-_DEVIATIONS = 2.45
+_DEVIATIONS = 2.33
 _SURE_SHARE = 0.14
 """A step must pass so many of its usual sizes, or else this share of the mean flow."""
 _FEWER_PARTS = {1: 3, 2: 2}
@@ -35,8 +35,15 @@ _SPIKE = 3 * HOUR
 _DEVIATIONS_OF_A_SPIKE = 10
 _SHARE_OF_A_SPIKE = 0.5
 """A burst that is shut off within hours must pass both, in each of its hours."""
-_SUDDEN_SHARE = 0.65
+_SUDDEN_SHARE = 0.56
 """Of its flow, that a burst gains from one day to the next."""
+_PARTS_OF_A_DAY = 4
+_EVEN_SHARE = 0.47
+"""Each part of the day has at least this share of a burst's mean flow."""
+_SETTLED_DAYS = 2
+"""After so many days of a burst, a further step is a burst of its own."""
+_OUTLASTING_DAYS = 7
+"""The first of two ends where the second begins, unless it outlasts that by more."""
 _LASTING = 3 * WEEK
 """A burst that lasts so long is a rise."""
 _FOLLOWED = 26 * WEEK
@@ -130,25 +137,41 @@ class _Zone:
             running = [other for other in found if other.end > onset.column]
             over = [other.end for other in found if other.end <= onset.column]
             earliest = max(
-                [0, *over, *(other.start + _DAYS_BEFORE * self.day for other in running)]
+                [0, *over, *(other.start + _SETTLED_DAYS * self.day for other in running)]
             )
             if onset.column < earliest:
                 continue
             stretch = self._follow(row, onset, earliest, hours, is_within=bool(running))
+            least = max([least_share * self.mean, *(other.rate for other in running)]) / 2
             is_brief = stretch.end - stretch.start < self.timeline.columns_in(_SPIKE)
-            if is_brief or not (
-                stretch.rate > least_share * self.mean / 2 and self._is_sudden(stretch)
+            if (
+                is_brief
+                or not stretch.rate > least
+                or not self._is_sudden(stretch)
+                or not self._is_even(stretch)
             ):
                 continue
             for other in running:
                 # It may be only the new one that kept the flow up.
-                if other.end <= stretch.end + self.day:
-                    volume = other.rate * float(hours[stretch.start] - hours[other.start])
+                if not other.ongoing and other.end <= stretch.end + _OUTLASTING_DAYS * self.day:
+                    end = max(stretch.start - self.timeline.columns_in(_SPIKE), other.start + 1)
+                    volume = other.rate * float(hours[end] - hours[other.start])
                     found[found.index(other)] = other._replace(
-                        end=stretch.start, ongoing=False, volume=volume
+                        end=end, ongoing=False, volume=volume
                     )
             found.append(stretch)
         return found
+
+    def _is_even(self, stretch: Stretch) -> bool:
+        """Return whether the first days' excess shows at most times of the day. A garden's does at few."""
+        if stretch.end - stretch.start < self.day:
+            return True
+        columns = slice(stretch.start, min(stretch.end, stretch.start + _DAYS_BEFORE * self.day))
+        excess = pd.Series(self.residuals[columns] - self.levels[stretch.start])
+        by_part = excess.groupby(
+            self.timeline.slots[columns] * _PARTS_OF_A_DAY // self.day
+        ).median()
+        return not by_part.min() < _EVEN_SHARE * by_part.mean()
 
     def _is_sudden(self, stretch: Stretch) -> bool:
         """Return whether much of a stretch's excess came from one day to the next."""
@@ -255,7 +278,6 @@ RISE = AlertKind(
     reason=_reason,
     method=_method,
     unchecked=_unchecked,
-    needs_its_past=True,
     for_customers=False,
     for_energy=False,
 )
