@@ -26,6 +26,8 @@ _QUIET_HOURS = 6
 """The window in which a leak that ticks most slowly still has a tick."""
 _LEAST_MEASURED = 0.1
 """A meter with a smaller share of measured hours has too few nights to show a leak."""
+_LONGEST_FRINGE = 72
+"""In hours. A lower flow that lasts longer is a smaller leak."""
 _RECENT_DAYS = 3
 """They give the rate of a leak that still runs."""
 _SAME_RATE = 0.25
@@ -92,7 +94,7 @@ def _in_every_hour(meters: Volumes, steps: Floats, least: float) -> Iterator[Str
             continue
         values = meters.exact[row, hours]
         rate = _usual_lowest(values)
-        if len(within := hours[values >= rate / 2]) >= least:
+        if len(within := hours[_leaking(values, rate)]) >= least:
             hours = within
         if rate >= _WHOLE_STEP * steps[row]:
             start, end = int(hours[0]), int(hours[-1]) + 1
@@ -101,6 +103,16 @@ def _in_every_hour(meters: Volumes, steps: Floats, least: float) -> Iterator[Str
             ongoing = stop == len(night)
             now = float(np.median(lows[-_RECENT_DAYS:])) if ongoing else rate
             yield Stretch(row, start, end, ongoing, now, float(lows.mean()) * (end - start))
+
+
+def _leaking(values: Floats, rate: float) -> slice:
+    """Leave out the ordinary use just before and after a leak, as far as it has an hour below that."""
+    lows = np.flatnonzero(values < rate / 2)
+    reach = min(_LONGEST_FRINGE, len(values) // 3)
+    return slice(
+        lows[lows < reach].max(initial=-1) + 1,
+        lows[lows >= len(values) - reach].min(initial=len(values)),
+    )
 
 
 def _usual_lowest(values: Floats) -> float:
