@@ -66,7 +66,7 @@ struct Rivals<'a> {
 }
 
 impl Rivals<'_> {
-    /// Takes out the dates of a short event that touches a long window and explains more than it.
+    /// Takes out the dates of a short event that lies at a long window's edge and explains more than it.
     ///
     /// Its dates are judged on the long `courses`, in which a lasting step leaves no ripple.
     fn take_stronger(
@@ -75,9 +75,12 @@ impl Rivals<'_> {
         score: f32,
         courses: &[Course],
     ) -> Result<Option<Window>> {
+        let is_at_an_edge = |short: Window| {
+            short.distance(long) == 0 && (short.start <= long.start || short.stop >= long.stop)
+        };
         let mut stronger = self.candidates.iter().take_while(|rival| rival.score > score);
         let Some(&Candidate { window: first, .. }) =
-            stronger.find(|rival| rival.window.distance(long) == 0)
+            stronger.find(|rival| is_at_an_edge(rival.window))
         else {
             return Ok(None);
         };
