@@ -53,6 +53,10 @@ def raised_floors(meters: Volumes, chosen: Flags) -> Iterator[Stretch]:
     bounds = np.array([_LEAST_FACTOR * usual[:, days], mean, _LEAST_FACTOR * mean])
     begins = np.diff((coming > bounds).astype(int), prepend=1) > 0
     is_raised = begins.any(axis=0) & (days >= _FEWEST_DAYS_BEFORE)
+    highest = np.zeros(coming.shape)
+    for n_days_ago in range(1, _WEEKS_BEFORE * _WEEK, _WEEK):
+        highest = np.fmax(highest, last_week[:, np.maximum(days - n_days_ago, 0)])
+    is_raised &= coming > _MARGIN_OVER_WEEKS * highest
     ends = np.zeros(len(rows), int)
     for place, day in np.argwhere(is_raised).tolist():
         if day >= ends[place] and (
@@ -81,7 +85,7 @@ def _floor_from(daily: Floats, measured: Floats, day: int) -> tuple[int, int, fl
         return None
     lows = _weekly_lows(before)
     usual = float(np.median(lows))
-    if beginning.min() <= _MARGIN_OVER_WEEKS * lows.max():
+    if beginning.min() <= usual:
         return None
     is_low = daily[day:] < (usual + beginning.min()) / 2
     stop = day + int(is_low.argmax()) if is_low.any() else len(daily)

@@ -1,5 +1,6 @@
 """The kinds of day, of the total or of each zone."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -23,8 +24,8 @@ def make_section(studies: dict[str, DailyPatterns], context: Context) -> Section
         if len(studies) > 1:
             details += [Heading(name), sentences, curves, calendar, table]
         elif len(study.groups) > 1:
-            blocks = [sentences, curves, table]
-            details += [calendar, *indices]
+            blocks = [sentences, curves, _briefly(table)]
+            details += [calendar, table, *indices]
         else:
             details += [sentences, curves, calendar, table, *indices]
     if len(studies) > _MOST_DRAWN:
@@ -67,6 +68,12 @@ def make_section(studies: dict[str, DailyPatterns], context: Context) -> Section
         files=files,
         summary={name: study.summary() for name, study in studies.items()},
     )
+
+
+def _briefly(table: Block) -> Block:
+    """Leave out the counts by day type and season, which would squeeze the descriptions."""
+    assert isinstance(table, Table)
+    return replace(table, frame=table.frame.loc[:, :"stability"])
 
 
 def _of_all_zones(studies: list[DailyPatterns]) -> str:
