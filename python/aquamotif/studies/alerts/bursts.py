@@ -18,6 +18,7 @@ _SHARE_OF_A_DAY = 0.4
 _BRIEF_FACTOR = 2
 """An hour or two may be a pool, so they must be so many times as far out."""
 _FEWEST_DAYS = 5
+"""Of use. Fewer do not show what a busy day is."""
 _BUSY = 0.9
 
 

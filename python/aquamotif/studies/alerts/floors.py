@@ -18,6 +18,7 @@ _WEEK = 7
 _WEEKS_BEFORE = 8
 _FEWEST_DAYS_BEFORE = 21
 _FEWEST_DAYS = 10
+"""A floor must outlast a week of guests."""
 _LEAST_FACTOR = 2
 """The floor must be so many times the usual week's lowest day."""
 _LEAST_SHARE = 0.2

@@ -17,7 +17,9 @@ _FEWEST_STEPS = 5
 _SAME_RATE = 0.15
 _FEWEST_NIGHTS = 3
 _MOST_NIGHTS_APART = 5
+"""One rate must come back in so many nights, so close together. Sleepless nights differ."""
 _SHORTEST_SPELL = 4
+"""In hours. Washing machines and sprinklers are done sooner."""
 _PAUSE_HOURS = 36
 """A leak that has paused for no longer is still going on."""
 _LEAST_SHARE_ON = 0.35

@@ -21,6 +21,7 @@ from aquamotif.studies.alerts.kind import AlertKind, Speech, Stretch, Thresholds
 from aquamotif.studies.alerts.volumes import Volumes
 
 _LIKE_DAYS = 7
+"""The working days whose median follows the season, beside the base's four weeks."""
 _DAYS_BEFORE = 4
 """The level before a moment is the median of so many days."""
 _PART = 16 * HOUR
@@ -50,7 +51,9 @@ _FOLLOWED = 26 * WEEK
 _SEASONAL_DRIFT = 0.06
 """The share by which a season can move the flow in a week. Once that could explain a rise, it is the usual flow."""
 _RECENT_DAYS = 16
+"""They show how restless the zone is in this season."""
 _LEAST_HISTORY = 2 * WEEK
+"""One week gives like days, and the next their usual misses."""
 _LEAST_NOISE = 0.003
 """Of the mean flow. No logger is calmer."""
 

@@ -15,6 +15,9 @@ use crate::{Job, Result};
 
 /// The part of alpha that long events get. There are far fewer ways to place one.
 const ALPHA_OF_LONG: f64 = 0.2;
+/// Rotations are no fair copy of a window beside an end or a gap, where each meter's own season is
+/// misjudged. So it must pass this part of alpha.
+const ALPHA_AT_AN_EDGE: f64 = 0.1;
 /// The readings' length divided by this is the least that can show the meters' ordinary state.
 const ORDINARY_PARTS_IN_ALL: usize = 8;
 /// So many windows of each scale are tried for every so many columns. A city shares some small
@@ -293,7 +296,9 @@ impl<'a> Search<'a> {
         let is_drift = (opens && !outline.ends_at_once) || (closes && !outline.begins_at_once);
         // For a short window in a town, the doubts of its poll are guard enough.
         let may_drift = self.scale == Scale::Long || caution(self.courses.len()) > 0.5;
-        let is_event = find.members.len() >= FEWEST_MEMBERS && !(is_drift && may_drift);
+        let is_doubtful = (opens || closes) && p_value > ALPHA_AT_AN_EDGE * self.settings.alpha;
+        let is_event =
+            find.members.len() >= FEWEST_MEMBERS && !(is_drift && may_drift) && !is_doubtful;
         Ok(is_event.then_some(find))
     }
 
