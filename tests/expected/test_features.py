@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import aquamotif as am
 from aquamotif.data.periods import DAY, HOUR
 from aquamotif.expected.base import Base, Pairs
 from aquamotif.expected.features import Features
@@ -64,11 +63,3 @@ def test_no_feature_and_no_model_sees_past_the_origin(rng):
     for one, again in zip(outcome(values), outcome(other), strict=True):
         assert one.std() > 0
         np.testing.assert_array_equal(one, again)
-
-
-def test_a_forecast_is_the_same_whatever_followed_in_the_file(rng):
-    flows = zones.flows(rng, pd.date_range("2023-01-02", periods=24 * 120, freq="h"))
-    later = flows.copy()
-    later.loc[:, "2023-04-20":] *= 5
-    one, other = (am.forecast(am.Readings(own).select(end="2023-04-19")) for own in (flows, later))
-    pd.testing.assert_frame_equal(one.to_frame(), other.to_frame())

@@ -73,7 +73,7 @@ class AlertKind:
 
     name: str
     noun: str
-    """Completes "3 meters raised an alert for ..."."""
+    """Opens a case's sentence on a meter's page, as in "a leak"."""
     urgency: Urgency
     thresholds: Mapping[str, float | None] = field(default_factory=dict)
     """The keywords of `meter_alerts` that its rule reads, with their defaults."""
