@@ -158,12 +158,9 @@ def test_a_signal_while_writing_leaves_no_trace(export, name):
     program = f"""
         import os, signal
         import aquamotif as am
-        from aquamotif.io.stream import blocks
         from aquamotif.report import writing
 
-        blocks.BLOCK_READINGS = 480
         summary = am.summarize("by_day")
-        assert summary._origin.blocks.regrouped
         writing._write_table = lambda *_: os.kill(os.getpid(), signal.{name})
         am.analyze(summary, studies="demand").write("out")
     """

@@ -4,23 +4,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 __all__ = [
+    "LEAST_HOURLY_SHARE",
+    "LEAST_REPEATS",
     "Ledger",
     "Search",
     "StampCodes",
+    "alerts",
     "assign",
     "barycenter",
+    "certain_repeats",
     "check_finite",
+    "code_counts",
     "coherence",
     "dba_kmeans",
     "dispersion",
     "distances",
+    "distinct_integers",
+    "distinct_texts",
     "dtw",
     "dtw_matrix",
+    "fingerprints",
+    "interpolate",
     "kmeans",
     "like_averages",
+    "look_up",
+    "period_means",
+    "plain_numbers",
+    "resolutions",
+    "scale_rows",
+    "service",
     "shared_events",
     "silhouettes",
     "slot_sums",
+    "statistics",
     "tally",
     "without_overlap",
 ]
@@ -30,6 +46,9 @@ _Ints: TypeAlias = NDArray[np.int64]
 _Codes: TypeAlias = NDArray[np.int32]
 _Counts: TypeAlias = NDArray[np.uint32]
 _Flags: TypeAlias = NDArray[np.bool_]
+
+LEAST_HOURLY_SHARE: float
+LEAST_REPEATS: int
 
 @final
 class Search:
@@ -50,11 +69,22 @@ class Search:
 def shared_events(
     rates: _Floats, durations: _Floats, sought: object, alpha: float, seed: int, n_jobs: int | None
 ) -> tuple[list[dict[str, Any]], bool]: ...
-def slot_sums(values: _Floats, slots: _Ints, weights: _Floats) -> tuple[_Floats, _Floats]: ...
+def slot_sums(rows: object, slots: _Ints, weights: _Floats) -> tuple[_Floats, _Floats]: ...
 def like_averages(
     values: _Floats, keys: _Ints, count: int, is_median: bool, n_jobs: int | None
 ) -> _Floats: ...
-def tally(block: object, groups: _Ints, slots: _Ints) -> dict[str, _Floats]: ...
+def tally(rows: object, timing: object, groups: _Ints, slots: _Ints) -> dict[str, _Floats]: ...
+def service(rows: object, ragged: int) -> tuple[_Ints, _Ints]: ...
+def statistics(rows: object) -> dict[str, _Floats]: ...
+def fingerprints(rows: object) -> tuple[_Floats, _Ints, _Ints]: ...
+def resolutions(rows: object) -> _Floats: ...
+def certain_repeats(rows: object) -> list[tuple[int, int, int, float]]: ...
+def interpolate(rows: object, longest: int) -> _Floats: ...
+def scale_rows(rows: object, scales: object, out: _Floats) -> None: ...
+def period_means(rows: object, fields: object) -> _Floats: ...
+def alerts(
+    meters: object, calendar: object, thresholds: object
+) -> list[tuple[str, int, int, int, bool, float, float, int]]: ...
 def coherence(block: _Floats) -> tuple[float, float]: ...
 def without_overlap(
     searches: list[tuple[Search, _Ints, _Ints]],
@@ -63,6 +93,13 @@ def without_overlap(
     measure: str,
     threshold: float,
 ) -> _Ints: ...
+def distinct_texts(characters: NDArray[np.uint8], bounds: _Codes) -> tuple[_Codes, _Codes]: ...
+def distinct_integers(integers: _Ints) -> tuple[_Codes, _Codes]: ...
+def look_up(table: _Codes, codes: _Codes) -> _Codes: ...
+def code_counts(codes: _Codes, n_codes: int) -> _Ints: ...
+def plain_numbers(
+    characters: NDArray[np.uint8], bounds: _Codes, decimal_mark: str
+) -> _Floats | None: ...
 
 @final
 class StampCodes:
@@ -72,11 +109,11 @@ class StampCodes:
 
 @final
 class Ledger:
-    def __new__(cls) -> Self: ...
+    def __new__(cls, folder: str | None = None) -> Self: ...
     def add(
         self, meters: _Codes, stamps: _Codes, values: _Floats, estimated: _Flags | None
     ) -> None: ...
-    def stamp_counts(self) -> NDArray[np.uint64]: ...
+    def close(self) -> NDArray[np.uint64]: ...
     def survey(
         self, meters: _Ints, clock: object, n_jobs: int | None
     ) -> dict[str, NDArray[Any]]: ...

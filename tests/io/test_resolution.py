@@ -118,7 +118,7 @@ def test_a_city_in_gallons_is_a_zone(rng):
 
 @pytest.mark.parametrize("damage", ["omitted", "carried", "daily"])
 def test_a_summary_of_an_awkward_source_equals_its_readings(tmp_path, monkeypatch, damage):
-    monkeypatch.setattr("aquamotif.io.stream.blocks.BLOCK_READINGS", 3000)
+    monkeypatch.setattr("aquamotif.data.readings.BLOCK_CELLS", 3000)
     rng = np.random.default_rng(0)
     use = homes(rng, 16, 30)
     use.iloc[3, :200] = np.nan

@@ -1,15 +1,31 @@
 """Arithmetic along the rows of a matrix in which NaN is a gap."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aquamotif import _core
 from aquamotif._base.alignment import laid_out
+from aquamotif._base.threads import check_n_jobs
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Ints = NDArray[np.int64]
+
+
+class Cells(NamedTuple):
+    """A matrix as the core's summaries take it."""
+
+    values: Floats
+    estimated: Flags | None
+    """The cells that count as gaps where only measured ones are wanted."""
+    n_jobs: int | None
+
+    @classmethod
+    def of(cls, values: NDArray[Any], estimated: Flags | None = None) -> "Cells":
+        flags = None if estimated is None else laid_out(estimated, bool)
+        return cls(laid_out(values, np.float64), flags, check_n_jobs(None))
 
 
 def divide(sums: NDArray[Any], counts: NDArray[Any]) -> Floats:
@@ -19,14 +35,18 @@ def divide(sums: NDArray[Any], counts: NDArray[Any]) -> Floats:
 
 
 def slot_sums(
-    values: Floats, slots: NDArray[np.intp], weights: Floats | None = None
+    values: Floats,
+    slots: NDArray[np.intp],
+    weights: Floats | None = None,
+    estimated: Flags | None = None,
 ) -> tuple[Floats, Floats]:
     """Return each row's sum of known cells in each slot, and their count or the sum of their `weights`.
 
-    Each column has a slot. They are numbered from 0 without a hole.
+    Each column has a slot. They are numbered from 0 without a hole. The cells that are
+    `estimated` do not count as known.
     """
     each = np.ones(len(slots)) if weights is None else weights
-    sums, seen = _core.slot_sums(laid_out(values, np.float64), laid_out(slots, np.int64), each)
+    sums, seen = _core.slot_sums(Cells.of(values, estimated), laid_out(slots, np.int64), each)
     return sums.reshape(-1, slots.max() + 1), seen.reshape(-1, slots.max() + 1)
 
 
@@ -65,17 +85,9 @@ def row_quantiles(ordered: Floats, first: NDArray[Any], end: NDArray[Any], share
     return np.where(end > first, low + (high - low) * (at % 1), np.nan)
 
 
-def row_statistics(values: Floats) -> dict[str, Floats]:
-    """Return the mean, spread and quartiles of each row, leaving out NaN."""
-    ordered, known = np.sort(values, axis=1), ~np.isnan(values)
-    counts = known.sum(axis=1)
-    means = divide(np.where(known, values, 0).sum(axis=1), counts)
-    squares = np.square(np.where(known, values - means[:, None], 0)).sum(axis=1)
-    shares = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
-    quantiles = {
-        name: row_quantiles(ordered, 0 * counts, counts, share) for name, share in shares.items()
-    }
-    return {"mean": means, "std": np.sqrt(divide(squares, counts - 1)), **quantiles}
+def row_statistics(values: Floats, estimated: Flags | None = None) -> dict[str, Floats]:
+    """Return each field of the core's ``summaries::Statistics``, for each row."""
+    return _core.statistics(Cells.of(values, estimated))
 
 
 def runs(flags: Flags) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:

@@ -1,29 +1,32 @@
 """Series that are copies of each other."""
 
-import zlib
-
-import numpy as np
 import pandas as pd
 
-from aquamotif._base.gappy import divide
+from aquamotif import _core
+from aquamotif._base.gappy import Cells, Floats, Ints
 from aquamotif.data.notes import Note
-from aquamotif.data.readings import Readings
+from aquamotif.data.readings import Readings, once_a_block
 from aquamotif.data.steps import Step
+
+
+@once_a_block
+def _prints(block: Readings) -> tuple[Floats, Ints, Ints]:
+    return _core.fingerprints(Cells.of(*block.cells()))
 
 
 def fingerprints(block: Readings) -> pd.DataFrame:
     """Return each meter's mean, and a checksum if it is busy enough for a copy to be no accident."""
-    volumes = block.cells()[0]
-    missing = np.isnan(volumes)
-    filled = np.where(missing, -1.0, volumes) if missing.any() else volumes
-    n_missing = missing.sum(axis=1)
-    means = divide(filled.sum(axis=1) + n_missing, volumes.shape[1] - n_missing)
-    changes = (filled[:, 1:] != filled[:, :-1]) & ~(missing[:, 1:] | missing[:, :-1])
-    busy = np.count_nonzero(changes, axis=1) >= 10
-    checksums = [zlib.crc32(row.data) if use else -1 for row, use in zip(filled, busy, strict=True)]
-    return pd.DataFrame({"mean": means, "checksum": checksums}, block.meters)
+    means, of_volumes, _ = _prints(block)
+    return pd.DataFrame({"mean": means, "checksum": of_volumes}, block.meters)
 
 
+def _checksums(block: Readings) -> pd.DataFrame:
+    """Return a checksum of each meter's volumes and flags."""
+    _, _, with_flags = _prints(block)
+    return pd.DataFrame({"checksum": with_flags}, block.meters)
+
+
+CHECKSUMS = Step("checksums", _checksums)
 FINGERPRINTS = Step("fingerprints", fingerprints)
 
 

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+STUCK_DAYS = 2
+"""Nothing that people do repeats to the last digit through two days and nights."""
 SUPPLY_NOTE = "the meters measure "
 """The start of a note of the kind ``supply``, which ends in the name of one."""
 FLOW_NOTE = "the values are flow rates, in "

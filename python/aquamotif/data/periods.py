@@ -3,15 +3,21 @@
 import datetime
 import re
 import zoneinfo
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import cached_property, lru_cache, wraps
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from xxhash import xxh3_128_digest
 
 from aquamotif._base.errors import InputError, TooLittleData
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 Interval: TypeAlias = pd.Timedelta | pd.DateOffset
 """A length of time, or a ``DateOffset`` of whole months."""
@@ -32,6 +38,50 @@ _SPELLINGS: dict[str, Interval] = {
     "y|ys|ye|years?|yearly": pd.DateOffset(months=12),
 }
 _PANDAS_UNIT = pd.date_range("2000-01-01", periods=1).unit
+
+
+_GRIDS_KEPT = 16
+_LONGEST_GRID_KEPT = 200_000
+"""Five years of quarter hours. The calendars of a longer grid would take much memory."""
+
+
+class _Grid:
+    """Some times, which equal others of the same values and clock."""
+
+    def __init__(self, times: pd.DatetimeIndex) -> None:
+        self.times = times
+        self._key = (
+            times.dtype,
+            times.name,
+            xxh3_128_digest(np.ascontiguousarray(times.asi8).data),
+        )
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Grid) and self._key == other._key
+
+
+def once_a_grid(
+    function: Callable[Concatenate[pd.DatetimeIndex, P], T],
+) -> Callable[Concatenate[pd.DatetimeIndex, P], T]:
+    """Keep what a function makes of some times, since each block of meters asks for it again.
+
+    The other arguments must be hashable, and callers must not change the result.
+    """
+
+    @lru_cache(_GRIDS_KEPT)
+    def kept(grid: _Grid, *arguments: Any, **options: Any) -> T:
+        return function(grid.times, *arguments, **options)
+
+    @wraps(function)
+    def wrapper(times: pd.DatetimeIndex, /, *arguments: Any, **options: Any) -> T:
+        if len(times) > _LONGEST_GRID_KEPT:
+            return function(times, *arguments, **options)
+        return kept(_Grid(times), *arguments, **options)
+
+    return wrapper
 
 
 def as_interval(period: Any) -> Interval:
@@ -140,6 +190,7 @@ def grid_edges(
     return edges[: max(edges.searchsorted(end), 1) + 1].as_unit(_PANDAS_UNIT).rename("time")
 
 
+@once_a_grid
 def edges_of(times: pd.DatetimeIndex, interval: Interval) -> pd.DatetimeIndex:
     """Return the starts of some intervals, and then the end of the last."""
     if seconds(interval) <= 3600:
@@ -161,6 +212,7 @@ def interval_of(times: pd.DatetimeIndex) -> Interval | None:
     return None
 
 
+@once_a_grid
 def are_spaced_by(times: pd.DatetimeIndex, interval: Interval) -> bool:
     """Return whether each time is one interval after the one before."""
     if times.hasnans:
@@ -176,6 +228,7 @@ def are_spaced_by(times: pd.DatetimeIndex, interval: Interval) -> bool:
     )
 
 
+@once_a_grid
 def bounds_of(times: pd.DatetimeIndex, step: Interval, interval: Interval) -> pd.DatetimeIndex:
     """Return the edges of the calendar periods that hold a grid."""
     if seconds(interval) < seconds(step):
@@ -202,18 +255,22 @@ class Periods:
 
     @classmethod
     def of(cls, times: pd.DatetimeIndex, step: Interval, period: object) -> "Periods":
-        interval = as_interval(period)
-        end = edges_of(times, step)[-1]
-        edges = bounds_of(times, step, interval)
-        edges = edges[: edges.searchsorted(times[-1], side="right") + 1]
-        bounds = times.searchsorted(edges)
-        partial = np.asarray((edges[:-1] < times[0]) | (edges[1:] > end))
-        return cls(edges[:-1], interval, bounds[:-1], np.diff(bounds), partial)
+        return _periods_of(times, step, as_interval(period))
 
-    @property
+    @cached_property
     def slots(self) -> NDArray[np.intp]:
         """Each column's period."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+
+@once_a_grid
+def _periods_of(times: pd.DatetimeIndex, step: Interval, interval: Interval) -> Periods:
+    end = edges_of(times, step)[-1]
+    edges = bounds_of(times, step, interval)
+    edges = edges[: edges.searchsorted(times[-1], side="right") + 1]
+    bounds = times.searchsorted(edges)
+    partial = np.asarray((edges[:-1] < times[0]) | (edges[1:] > end))
+    return Periods(edges[:-1], interval, bounds[:-1], np.diff(bounds), partial)
 
 
 def seconds_into_week(times: pd.DatetimeIndex) -> NDArray[np.int64]:

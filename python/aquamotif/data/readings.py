@@ -3,7 +3,7 @@
 import datetime
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial, reduce
+from functools import partial, reduce, wraps
 from html import escape
 from operator import add
 from pathlib import Path
@@ -176,11 +176,9 @@ class MeterData(ABC):
 
     def _derive(self, volumes: Floats, estimated: Flags, **changes: Any) -> "Readings":
         """Return readings like these with other cells, which are trusted and not copied."""
-        new = object.__new__(Readings)
-        for name in ("meters", "times", "interval", "unit", "role", "notes", "sources", "n_jobs"):
-            setattr(new, name, changes.get(name, getattr(self, name)))
-        new._set_cells(volumes, estimated)
-        return new
+        names = "meters", "times", "interval", "unit", "role", "notes", "sources", "n_jobs"
+        attributes = {name: getattr(self, name) for name in names}
+        return Readings.trusted(volumes, estimated, **(attributes | changes))
 
     def __len__(self) -> int:
         return len(self.meters)
@@ -293,12 +291,21 @@ class Readings(MeterData):
         self.notes = notes_table([]) if notes is None else notes
         self._set_cells(cells, flags)
 
+    @classmethod
+    def trusted(cls, volumes: Floats, estimated: Flags, **attributes: Any) -> "Readings":
+        """Return readings of cells that need no check, with some attributes of `MeterData`."""
+        readings = object.__new__(cls)
+        vars(readings).update(attributes)
+        readings._set_cells(volumes, estimated)
+        return readings
+
     def _set_cells(self, volumes: Floats, estimated: Flags) -> None:
         self.meters, self.times = self.meters.rename("meter"), self.times.rename("time")
         self.volumes = pd.DataFrame(volumes, self.meters, self.times, copy=False)
         self.estimated = pd.DataFrame(estimated, self.meters, self.times, copy=False)
         self._results: dict[str, Any] = {}
         self._results_are_of: object = None
+        self._of_this_block: dict[object, Any] = {}
 
     def _kept(self) -> dict[str, Any]:
         # Users may edit `volumes` in place. A hash runs at memory's speed, and a step does not.
@@ -333,6 +340,8 @@ class Readings(MeterData):
         estimated = self.cells()[1]
         if not over or not estimated.any():
             return estimated
+        if not (self.notes["kind"] == "slower").any():
+            return estimated
         stretches = slow_stretches(self.notes, self.interval)
         return without_shares(estimated, stretches, self.meters, self.times, over)
 
@@ -342,8 +351,8 @@ class Readings(MeterData):
 
     def blocks(self) -> "Iterator[Readings]":
         """Yield the readings of a few meters at a time."""
-        cells, size = self.cells(), max(1, BLOCK_CELLS // len(self.times))
-        for rows in (slice(first, first + size) for first in range(0, len(self), size)):
+        cells = self.cells()
+        for rows in block_rows(len(self), len(self.times)):
             volumes, estimated = (
                 np.ascontiguousarray(cells[0][rows]),
                 np.ascontiguousarray(cells[1][rows]),
@@ -384,7 +393,7 @@ class Readings(MeterData):
 
         def sums_of(block: Readings) -> tuple[Floats, Flags]:
             estimates = block.estimates(over=periods.seconds(interval))
-            return period_sums(block.cells()[0], estimates, self.edges, bounds)
+            return period_sums(block.cells()[0], estimates, self.times, self.interval, interval)
 
         volumes, estimated = map(np.concatenate, zip(*self.map_blocks(sums_of), strict=True))
         return self._derive(volumes, estimated, times=bounds[:-1], interval=interval)
@@ -407,6 +416,24 @@ class Readings(MeterData):
         for name in "start", "end":
             notes[name] = pd.to_datetime(notes[name], utc=True).dt.tz_convert(zone)
         return self._derive(*self.cells(), times=self.times.tz_convert(zone), notes=notes)
+
+
+def once_a_block(function: Callable[[Readings], T]) -> Callable[[Readings], T]:
+    """Let the steps of one pass share a result. Only they may call it, since a block never changes."""
+
+    @wraps(function)
+    def wrapper(block: Readings) -> T:
+        if function not in block._of_this_block:
+            block._of_this_block[function] = function(block)
+        return block._of_this_block[function]
+
+    return wrapper
+
+
+def block_rows(n_meters: int, n_times: int) -> list[slice]:
+    """Return the rows of each block of meters."""
+    size = max(1, BLOCK_CELLS // n_times)
+    return [slice(first, first + size) for first in range(0, n_meters, size)]
 
 
 def named_meters(data: MeterData, meters: Any) -> pd.Index:
@@ -446,11 +473,12 @@ def _digest(cells: np.ndarray) -> int:
     return digest.intdigest()
 
 
-def _tally_all(block: Readings) -> Tally:
+@once_a_block
+def tally_all(block: Readings) -> Tally:
     return Tally.of(*block.cells(), block.times, np.zeros(len(block), np.int64))
 
 
-TALLY = Step("tally", _tally_all, summed=True)
+TALLY = Step("tally", tally_all, summed=True)
 
 
 def _tally_groups(block: Readings, codes: pd.Series, n_groups: int) -> Tally:

@@ -4,24 +4,31 @@ import numpy as np
 import pandas as pd
 
 from aquamotif._base.gappy import Floats, divide, row_statistics
-from aquamotif.data.readings import Readings
+from aquamotif.data.readings import Readings, once_a_block, tally_all
 from aquamotif.data.steps import Step
 from aquamotif.data.totals import Service
+
+SPREAD = ("mean", "std", "min", "q1", "median", "q3", "max")
+"""The statistics that are shown of some values."""
+
+
+@once_a_block
+def block_statistics(block: Readings) -> dict[str, Floats]:
+    return row_statistics(*block.cells())
 
 
 def meter_statistics(block: Readings) -> pd.DataFrame:
     """Return each meter's volume, its shares of intervals, and statistics of the measured ones."""
-    (volumes, estimated), measured = block.cells(), block.measured()
-    missing = np.isnan(volumes)
-    n_known = (~missing).sum(axis=1)
+    found = block_statistics(block)
+    width = len(block.times)
     columns = {
-        "volume": np.where(n_known > 0, np.where(missing, 0, volumes).sum(axis=1), np.nan),
-        "measured": (~np.isnan(measured)).mean(axis=1),
-        "estimated": (estimated & ~missing).mean(axis=1),
-        "missing": missing.mean(axis=1),
-        "idle": divide((measured == 0).sum(axis=1), (~np.isnan(measured)).sum(axis=1)),
+        "volume": found["volume"],
+        "measured": found["n_measured"] / width,
+        "estimated": (found["n_known"] - found["n_measured"]) / width,
+        "missing": (width - found["n_known"]) / width,
+        "idle": divide(found["n_idle"], found["n_measured"]),
     }
-    return pd.DataFrame(columns | row_statistics(measured), block.meters)
+    return pd.DataFrame(columns | {name: found[name] for name in SPREAD}, block.meters)
 
 
 def service_shares(block: Readings, day_parts: tuple[int, ...] | None = None) -> pd.DataFrame:
@@ -39,9 +46,9 @@ def service_shares(block: Readings, day_parts: tuple[int, ...] | None = None) ->
 
 def count_readings(block: Readings) -> Floats:
     """Return how many meters are measured in each interval, and how many are estimated."""
-    volumes, estimated = block.cells()
-    known = ~np.isnan(volumes)
-    return np.array([(known & ~estimated).sum(axis=0), (known & estimated).sum(axis=0)], np.float64)
+    tally = tally_all(block)
+    n_measured = tally.n_terms - tally.n_guessed
+    return np.vstack([n_measured, tally.n_reported - n_measured])
 
 
 STATISTICS = Step("meter_statistics", meter_statistics)

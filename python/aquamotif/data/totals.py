@@ -6,21 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from aquamotif import _core
 from aquamotif._base.alignment import laid_out
-from aquamotif._base.gappy import Flags, Floats, divide, slot_sums
+from aquamotif._base.gappy import Cells, Flags, Floats, Ints, divide, slot_sums
 from aquamotif.data import periods
 from aquamotif.data.periods import Periods
-from aquamotif.data.typical import rough_rows, typical_hours
+from aquamotif.data.timing import timing_of
 
-Ints = NDArray[np.int64]
-
-_RAGGED = pd.Timedelta(days=3)
-"""Readings arrive late by up to this, so a meter that lacks no more at an export's end has not left."""
 _RAGGED_PART = 10
-"""That holds for no more than a tenth of the time for which the meter was read."""
+"""Late readings are no more than one part in so many of the grid."""
 _RAGGED_INTERVALS = 2
 """Bills arrive late by up to so many periods. Only many that lack them at once tell that from moves."""
 _LATE = pd.Timedelta(days=10)
@@ -42,26 +37,13 @@ class Service(NamedTuple):
     @classmethod
     def of(cls, volumes: Floats, times: pd.DatetimeIndex) -> "Service":
         """It lasts from the first reading to the last, and through a ragged end."""
-        reported, width = ~np.isnan(volumes), len(times)
-        firsts = reported.argmax(axis=1)
-        stops = np.where(reported.any(axis=1), width - reported[:, ::-1].argmax(axis=1), 0)
-        ragged = times.searchsorted(times[0] + _RAGGED, side="right") - 1
-        leeway = np.minimum(ragged, (stops - firsts) // _RAGGED_PART)
-        firsts[firsts <= leeway] = 0
-        stops[width - stops <= leeway] = width
-        return cls(firsts, stops)
+        return cls(*_core.service(Cells.of(volumes), timing_of(times).ragged))
 
 
-class Cells(NamedTuple):
-    """The arrays of the core's ``readings::Cells``."""
-
-    volumes: Floats
-    estimated: Flags
-    typical: Floats
-    moments: Ints
-    days: Ints
-    firsts: Ints
-    stops: Ints
+def rough_rows(volumes: Floats, estimated: Flags) -> Flags:
+    """Return which rows have a gap or an estimate. The others need no more than a sum."""
+    width = volumes.shape[1]
+    return slot_sums(volumes, np.zeros(width, np.intp), estimated=estimated)[1][:, 0] < width
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,20 +77,14 @@ class Tally:
 
         By default each row or column stands alone. A meter with no reading has no part.
         """
-        typical, moments = typical_hours(volumes, estimated, times)
-        service = Service.of(volumes, times)
-        cells = Cells(
-            volumes=laid_out(volumes),
-            estimated=laid_out(estimated),
-            typical=laid_out(typical),
-            moments=laid_out(moments, np.int64),
-            days=periods.to_seconds(times.tz_localize(None)) // 86_400,
-            firsts=laid_out(service.firsts, np.int64),
-            stops=laid_out(service.stops, np.int64),
-        )
         groups = np.arange(len(volumes)) if groups is None else groups
         slots = np.arange(len(times)) if slots is None else slots
-        parts = _core.tally(cells, laid_out(groups, np.int64), laid_out(slots, np.int64))
+        parts = _core.tally(
+            Cells.of(volumes, estimated),
+            timing_of(times),
+            laid_out(groups, np.int64),
+            laid_out(slots, np.int64),
+        )
         return cls(**parts).map(lambda part: part.reshape(-1, slots.max() + 1))
 
     def map(self, change: Callable[[Floats], Floats]) -> "Tally":
@@ -180,20 +156,45 @@ class Tally:
         return np.where(np.isnan(scale[:, days.slots]), volumes, shapes * scale[:, days.slots])
 
 
-def period_sums(
-    volumes: Floats, estimated: Flags, edges: pd.DatetimeIndex, bounds: pd.DatetimeIndex
-) -> tuple[Floats, Flags]:
-    """Return each row's sum between each two `bounds`, and whether that is estimated.
+class _Cuts(NamedTuple):
+    """A grid's intervals, cut at the bounds of some periods."""
 
-    An interval that straddles a bound is shared out by time. A period that the row only partly
-    spans holds the sum of that part.
-    """
-    own, outer = periods.to_seconds(edges), periods.to_seconds(bounds)
+    columns: Ints
+    slots: Ints
+    shares: Floats
+    """Each piece's column, its period, and its share of the column."""
+    are_estimated: Flags
+    """The periods that rest on shares, or that the grid spans only in part."""
+
+
+@periods.once_a_grid
+def _cuts(edges: pd.DatetimeIndex, step: periods.Interval, period: periods.Interval) -> _Cuts:
+    own = periods.to_seconds(edges)
+    outer = periods.to_seconds(periods.bounds_of(edges[:-1], step, period))
     cuts = np.union1d(own, outer[1:-1])
     columns = np.searchsorted(own, cuts[:-1], side="right") - 1
     slots = np.searchsorted(outer, cuts[:-1], side="right") - 1
     shares = np.diff(cuts) / np.diff(own)[columns]
-    is_nested = len(cuts) == len(own)
+    n_shared = np.bincount(slots, np.where(shares < 1, shares, 0))
+    rest_on_shares = n_shared >= _ESTIMATED_SHARE * np.bincount(slots, shares)
+    are_partial = (outer[:-1] < own[0]) | (outer[1:] > own[-1])
+    return _Cuts(columns, slots, shares, rest_on_shares | are_partial)
+
+
+def period_sums(
+    volumes: Floats,
+    estimated: Flags,
+    times: pd.DatetimeIndex,
+    step: periods.Interval,
+    period: periods.Interval,
+) -> tuple[Floats, Flags]:
+    """Return each row's sum in each period, and whether that is estimated.
+
+    An interval that straddles two is shared out by time. A period that the row only partly spans
+    holds the sum of that part.
+    """
+    columns, slots, shares, are_estimated = _cuts(periods.edges_of(times, step), step, period)
+    is_nested = len(columns) == len(times)
 
     def add_up(cells: Floats) -> Floats:
         return slot_sums(cells if is_nested else cells[:, columns] * shares, slots)[0]
@@ -201,11 +202,9 @@ def period_sums(
     sums = add_up(volumes)
     flags = np.zeros(sums.shape, bool)
     if (rough := rough_rows(volumes, estimated)).any():
-        cells = volumes[rough], estimated[rough], edges[:-1]
+        rows = slice(None) if rough.all() else rough
+        cells = volumes[rows], estimated[rows], times
         tally = Tally.of(*cells, slots=slots) if is_nested else Tally.of(*cells).map(add_up)
-        sums[rough], flags[rough] = tally.settle()
-        flags[rough] |= tally.n_outside > 0
-    n_shared = np.bincount(slots, shares * (shares < 1))
-    flags |= n_shared >= _ESTIMATED_SHARE * np.bincount(slots, shares)
-    flags |= (outer[:-1] < own[0]) | (outer[1:] > own[-1])
-    return sums, flags & ~np.isnan(sums)
+        sums[rows], flags[rows] = tally.settle()
+        flags[rows] |= tally.n_outside > 0
+    return sums, (flags | are_estimated) & ~np.isnan(sums)

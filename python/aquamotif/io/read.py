@@ -155,23 +155,39 @@ class Pass(NamedTuple):
 
 def read_with_plan(source: Any, options: Options) -> Read:
     """Read a source, and also return how it was read."""
-    ledger = _core.Ledger()
-
-    def into_memory(description: Description) -> Pass:
-        nonlocal ledger
-        ledger = _core.Ledger()
-        book = Codebook()
-        pieces = [Piece(table, spec) for table, spec, _ in description.tables]
-        seen = scan(pieces, book, ledger, options.n_jobs, "Reading")
-        return Pass(seen, book, ledger.stamp_counts())
-
-    description, scanned = scan_until_settled(describe_source(source, options), into_memory)
-    plan = make_plan(scanned, lambda meters, clock: ledger.survey(meters, clock, options.n_jobs))
+    ledger, description, scanned, plan = enter_source(describe_source(source, options))
     check_size(plan, MAX_CELLS, scanned.name)
-    pa.default_memory_pool().release_unused()
     readings = plan.place(ledger, plan.meters, options.n_jobs)
     conclude(readings, plan, scanned, source)
     return Read(readings, plan, description)
+
+
+class Entered(NamedTuple):
+    """A source whose records are in a ledger, and how they are to be read."""
+
+    ledger: _core.Ledger
+    description: Description
+    scanned: Scanned
+    plan: Plan
+
+
+def enter_source(description: Description, folder: str | None = None) -> Entered:
+    """Decode a source into a ledger, which is in memory or else in a temporary file in `folder`."""
+    n_jobs = description.options.n_jobs
+    ledger = _core.Ledger()
+
+    def into_ledger(description: Description) -> Pass:
+        nonlocal ledger
+        ledger = _core.Ledger(folder)
+        book = Codebook()
+        pieces = [Piece(table, spec) for table, spec, _ in description.tables]
+        seen = scan(pieces, book, ledger, n_jobs, "Reading")
+        return Pass(seen, book, ledger.close())
+
+    description, scanned = scan_until_settled(description, into_ledger)
+    pa.default_memory_pool().release_unused()
+    plan = make_plan(scanned, lambda meters, clock: ledger.survey(meters, clock, n_jobs))
+    return Entered(ledger, description, scanned, plan)
 
 
 def scan_until_settled(

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from aquamotif._base.gappy import Floats, cells_of_runs, runs
+from aquamotif import _core
+from aquamotif._base.gappy import Cells, Floats, runs
 from aquamotif.data import periods
 from aquamotif.data.readings import Readings
 
@@ -21,24 +22,21 @@ def inner_gaps(
     return rows[is_chosen], firsts[is_chosen], stops[is_chosen]
 
 
+def longest_line(interval: periods.Interval, most_seconds: float = np.inf) -> int:
+    """Return the columns of the longest gap that is interpolated."""
+    seconds = min(most_seconds, periods.seconds(periods.as_interval(MAX_GAP)))
+    return int(seconds // periods.seconds(interval))
+
+
 def interpolate(readings: Readings, most_seconds: float = np.inf) -> Readings:
     """Draw a line across each gap of up to `MAX_GAP` and `most_seconds`, and mark it estimated."""
-    longest = min(most_seconds, periods.seconds(periods.as_interval(MAX_GAP)))
     volumes, estimated = readings.cells()
-    rows, firsts, stops = inner_gaps(volumes, longest / periods.seconds(readings.interval))
-    if not len(rows):
+    is_missing = np.isnan(volumes)
+    if not is_missing.any():
         return readings
-    gaps, columns = cells_of_runs(firsts, stops)
-    before = volumes[rows, firsts - 1][gaps]
-    after = volumes[rows, stops][gaps]
-    n_steps_in = columns - firsts[gaps] + 1
-    volumes = volumes.copy()
-    estimated = estimated.copy()
-    volumes[rows[gaps], columns] = (
-        before + (after - before) * n_steps_in / (stops - firsts + 1)[gaps]
-    )
-    estimated[rows[gaps], columns] = True
-    return readings.with_cells(volumes, estimated)
+    longest = longest_line(readings.interval, most_seconds)
+    filled = _core.interpolate(Cells.of(volumes), longest).reshape(volumes.shape)
+    return readings.with_cells(filled, estimated | (is_missing & ~np.isnan(filled)))
 
 
 def longest_gaps(readings: Readings) -> NDArray[np.intp]:

@@ -1,33 +1,66 @@
 """Each meter's year in twelve numbers, and its week in one for each hour."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from aquamotif._base.checks import check_count, check_counts
 from aquamotif._base.errors import InputError, TooLittleData
-from aquamotif._base.gappy import Flags, Floats, divide, slot_sums
+from aquamotif._base.gappy import Flags, Floats, Ints, divide, slot_sums
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData, Readings, require_readings
 from aquamotif.data.statistics import STATISTICS
 from aquamotif.data.steps import Step
-from aquamotif.data.totals import Tally
-from aquamotif.data.typical import rough_rows
+from aquamotif.data.totals import Tally, rough_rows
 
 MONTH_NAMES = pd.Index([name[:3] for name in wording.MONTHS], name="month")
 _MONTH_DAYS = np.array([31, 28.25, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 _MIN_MEASURED_DAYS = 7
 
 
+class _Slots(NamedTuple):
+    """A grid's intervals, by some times of the year or the week."""
+
+    codes: Ints
+    """Of the slots that occur."""
+    of_column: Ints
+    """Each column's place among those."""
+    hours: Floats
+    """Each column's length."""
+
+
+def _hours(times: pd.DatetimeIndex, interval: periods.Interval) -> Floats:
+    return np.diff(periods.to_seconds(periods.edges_of(times, interval))) / 3600
+
+
+@periods.once_a_grid
+def _months(times: pd.DatetimeIndex, interval: periods.Interval) -> _Slots:
+    hours = _hours(times, interval)
+    middles = times + pd.to_timedelta(hours / 2, "h")
+    return _Slots(*np.unique(middles.month - 1, return_inverse=True), hours)
+
+
+@periods.once_a_grid
+def _week_slots(
+    times: pd.DatetimeIndex,
+    interval: periods.Interval,
+    step: int,
+    day_parts: tuple[int, ...] | None,
+) -> _Slots:
+    codes, of_column = np.unique(slot_codes(times, step, day_parts), return_inverse=True)
+    return _Slots(codes, of_column, _hours(times, interval))
+
+
 def monthly_rates(block: Readings) -> pd.DataFrame:
     """Return each calendar month's mean use an hour, from the measured intervals of all years."""
-    measured = block.measured(over=periods.seconds(periods.MONTH))
-    hours = np.diff(periods.to_seconds(block.edges)) / 3600
-    middles = block.times + pd.to_timedelta(hours / 2, "h")
-    months, slots = np.unique(middles.month, return_inverse=True)
-    sums, seen = slot_sums(measured, slots, hours)
-    rates = divide(sums, seen * (seen >= 24 * _MIN_MEASURED_DAYS))
-    return pd.DataFrame(rates, block.meters, MONTH_NAMES[months - 1]).reindex(columns=MONTH_NAMES)
+    months, slots, hours = _months(block.times, block.interval)
+    estimates = block.estimates(over=periods.seconds(periods.MONTH))
+    sums, seen = slot_sums(block.cells()[0], slots, hours, estimates)
+    rates = np.full((len(block), len(MONTH_NAMES)), np.nan)
+    rates[:, months] = divide(sums, np.where(seen >= 24 * _MIN_MEASURED_DAYS, seen, 0))
+    return pd.DataFrame(rates, block.meters, MONTH_NAMES)
 
 
 MONTHLY_RATES = Step("monthly_rates", monthly_rates)
@@ -73,13 +106,13 @@ def slot_rates(
     `day_parts` gives each local day a part from 0, or -1 to leave it out. The shape is that of the
     measured intervals. It is scaled to all the water of the meter's time in service.
     """
-    codes, slots = np.unique(slot_codes(block.times, step, day_parts), return_inverse=True)
-    hours = np.diff(periods.to_seconds(block.edges)) / 3600
+    codes, slots, hours = _week_slots(block.times, block.interval, step, day_parts)
     volumes, estimated = block.cells()
     sums = slot_sums(volumes, slots)[0]
     if (rough := rough_rows(volumes, estimated)).any():
         parts = np.unique(codes // (604_800 // step), return_inverse=True)[1]
-        sums[rough] = _shaped_sums(volumes[rough], estimated[rough], block.times, slots, parts)
+        rows = slice(None) if rough.all() else rough
+        sums[rows] = _shaped_sums(volumes[rows], estimated[rows], block.times, slots, parts)
     rates = sums / np.bincount(slots, hours)
     return pd.DataFrame(rates[:, codes >= 0], block.meters, codes[codes >= 0])
 

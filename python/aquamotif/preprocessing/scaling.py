@@ -1,48 +1,56 @@
 """Putting large and small meters on one scale, and smoothing."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from aquamotif import _core
 from aquamotif._base.checks import check_choice, check_count
-from aquamotif._base.gappy import Floats, divide, row_quantiles, row_statistics
+from aquamotif._base.gappy import Cells, Floats, divide, row_statistics
 from aquamotif.preprocessing.rowwise import RowTransformer
 
 SCALINGS = ("capped", "paper", "minmax", "zscore", "mean")
 
 
-def scale_rows(values: Floats, method: str, measured: Floats | None = None) -> Floats:
-    """Scale each row by the statistics of its `measured` cells. See `MeterScaler`."""
-    check_choice("the scaling method", method, SCALINGS)
-    measured = values if measured is None else measured
-    if method in ("zscore", "mean"):
-        found = row_statistics(measured)
-        if method == "mean":
-            return _ratio(values, 0 * found["mean"], found["mean"])
-        counts = (~np.isnan(measured)).sum(axis=1)
-        spread = np.nan_to_num(found["std"]) * np.sqrt(divide(counts - 1, counts))
-        return _ratio(values, found["mean"], np.where(found["max"] > found["min"], spread, 0))
-    if method == "minmax":
-        low, high = np.fmin.reduce(measured, axis=1), np.fmax.reduce(measured, axis=1)
-        scaled = _ratio(values, low, high - low)
-        return scaled if measured is values else scaled.clip(0, 1, out=scaled)
-    ordered = np.sort(measured, axis=1)
-    end = (~np.isnan(ordered)).sum(axis=1)
-    low, q1, q3 = (row_quantiles(ordered, 0 * end, end, share) for share in (0, 0.25, 0.75))
+_FENCE = 1.5
+"""Tukey's: so many interquartile ranges past a quartile, values are outliers."""
+
+
+class Scales(NamedTuple):
+    """The core's ``summaries::Scale`` of each row."""
+
+    zeros: Floats
+    ones: Floats
+    caps: Floats
+    clips: bool
+
+
+def scales_of(statistics: dict[str, Floats], method: str) -> Scales:
+    """Return how to scale rows that have some `row_statistics`. See `MeterScaler`."""
+    low = statistics["min"]
+    high = statistics["max"]
+    no_caps = np.full(len(low), np.inf)
+    fence = _FENCE * (statistics["q3"] - statistics["q1"])
+    if method == "mean":
+        return Scales(np.zeros(len(low)), statistics["mean"], no_caps, clips=False)
+    if method == "zscore":
+        counts = statistics["n_measured"]
+        spread = np.nan_to_num(statistics["std"]) * np.sqrt(divide(counts - 1, counts))
+        return Scales(statistics["mean"], np.where(high > low, spread, 0), no_caps, clips=False)
     if method == "paper":
-        cap = 1.5 * (q3 - q1)
-        return np.where(
-            values > cap[:, None], 1, _ratio(values, low, np.maximum(cap - low, 0)).clip(0, 1)
-        )
-    busy = row_quantiles(ordered, (ordered <= low[:, None]).sum(axis=1), end, 0.95)
-    high = q3 + 1.5 * (q3 - q1)
-    high = np.where(high > low, high, np.fmax(busy, low))
-    scaled = _ratio(values, low, high - low)
-    return scaled.clip(0, 1, out=scaled)
+        return Scales(low, np.maximum(fence - low, 0), fence, clips=True)
+    if method == "capped":
+        cap = statistics["q3"] + fence
+        high = np.where(cap > low, cap, np.fmax(statistics["busy"], low))
+    return Scales(low, high - low, no_caps, clips=True)
 
 
-def _ratio(values: Floats, zero: Floats, one: Floats) -> Floats:
-    """Return ``(values - zero) / one`` by row, and 0 in a row where `one` is 0."""
-    scaled = values - zero[:, None]
-    scaled /= np.where(one != 0, one, np.inf)[:, None]
+def scale_rows(values: Floats, method: str) -> Floats:
+    """Scale each row by its own statistics."""
+    check_choice("the scaling method", method, SCALINGS)
+    cells = Cells.of(values)
+    scaled = np.empty(values.shape)
+    _core.scale_rows(cells, scales_of(row_statistics(cells.values), method), scaled.ravel())
     return scaled
 
 

@@ -1,18 +1,21 @@
 """Statistics and calendar means of each meter."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
+from aquamotif import _core
 from aquamotif._base.checks import check_choice
-from aquamotif._base.gappy import divide, row_statistics, slot_sums
+from aquamotif._base.gappy import Cells, Floats, Ints, row_statistics
 from aquamotif.data.duplicates import FINGERPRINTS, originals
 from aquamotif.data.periods import Periods, as_interval, seconds
 from aquamotif.data.readings import MeterData, Readings, require_readings
-from aquamotif.data.statistics import STATISTICS
+from aquamotif.data.statistics import SPREAD, STATISTICS, block_statistics
 from aquamotif.data.steps import Step
-from aquamotif.data.typical import with_typical_hours
-from aquamotif.preprocessing.gaps import interpolate
-from aquamotif.preprocessing.scaling import SCALINGS, scale_rows
+from aquamotif.data.timing import Timing, timing_of
+from aquamotif.preprocessing.gaps import longest_line
+from aquamotif.preprocessing.scaling import SCALINGS, Scales, scales_of
 
 
 def describe(readings: MeterData) -> pd.DataFrame:
@@ -29,7 +32,7 @@ def describe(readings: MeterData) -> pd.DataFrame:
 def describe_times(readings: Readings, period: object = "day") -> pd.DataFrame:
     """Return a row for each period, with statistics of the meters' mean volume an interval."""
     means = period_means(readings, period)
-    table = pd.DataFrame(row_statistics(means.to_numpy().T), means.columns)
+    table = pd.DataFrame(row_statistics(means.to_numpy().T), means.columns)[list(SPREAD)]
     return table.assign(n_meters=means.count(), partial=partial_periods(readings, period))
 
 
@@ -61,23 +64,37 @@ def partial_periods(readings: MeterData, period: object = "day") -> pd.Series:
     return pd.Series(calendar.partial, calendar.starts, name="partial")
 
 
+class Averaging(NamedTuple):
+    """The core's ``summaries::Averaging``."""
+
+    periods: Ints
+    least_measured: Floats
+    over_a_period: Cells
+    timing: Timing
+    longest_line: int
+    scales: Scales | None
+
+
 def block_means(block: Readings, period: object, scaling: str | None) -> pd.DataFrame:
     calendar = Periods.of(block.times, block.interval, period)
-    measured = block.measured(over=seconds(calendar.interval))
-    values, estimated = interpolate(block).cells()
+    volumes, estimated = block.cells()
+    estimates = block.estimates(over=seconds(calendar.interval))
+    scales = None
     if scaling:
-        values = scale_rows(values, scaling, measured)
-    slots = calendar.slots
-    means = divide(*slot_sums(with_typical_hours(values, estimated, block.times), slots))
-    n_measured = slot_sums(measured, slots)[1]
-    # An outage during an absence must not turn "none" into "low".
-    means[slot_sums(np.abs(values) if scaling == "zscore" else values, slots)[0] == 0] = 0
-    whole = np.where(
-        calendar.partial, seconds(calendar.interval) / seconds(block.interval), calendar.sizes
+        is_as_usual = np.array_equal(estimates, estimated)
+        statistics = block_statistics(block) if is_as_usual else row_statistics(volumes, estimates)
+        scales = scales_of(statistics, scaling)
+    n_in_a_whole = seconds(calendar.interval) / seconds(block.interval)
+    averaging = Averaging(
+        periods=calendar.slots,
+        least_measured=np.where(calendar.partial, n_in_a_whole, calendar.sizes) / 2,
+        over_a_period=Cells.of(volumes, estimates),
+        timing=timing_of(block.times),
+        longest_line=longest_line(block.interval),
+        scales=scales,
     )
-    return pd.DataFrame(
-        np.where(2 * n_measured >= whole, means, np.nan), block.meters, calendar.starts
-    )
+    means = _core.period_means(Cells.of(volumes, estimated), averaging)
+    return pd.DataFrame(means.reshape(len(block), -1), block.meters, calendar.starts, copy=False)
 
 
 MEANS = Step("block_means", block_means)

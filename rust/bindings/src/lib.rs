@@ -1,15 +1,22 @@
 //! `aquamotif._core`: converts arrays and errors, and runs jobs. The algorithms are in the core crate.
 
+mod alerts;
 mod arrays;
+mod cells;
 mod cluster;
 mod events;
 mod metrics;
 mod patterns;
 mod readings;
 mod runner;
+mod summaries;
 
 #[pyo3::pymodule]
 mod _core {
+    #[pymodule_export]
+    use crate::alerts::alerts;
+    #[pymodule_export]
+    use crate::cells::{code_counts, distinct_integers, distinct_texts, look_up, plain_numbers};
     #[pymodule_export]
     use crate::cluster::{assign, dba_kmeans, distances, kmeans};
     #[pymodule_export]
@@ -19,5 +26,15 @@ mod _core {
     #[pymodule_export]
     use crate::patterns::{Search, coherence, without_overlap};
     #[pymodule_export]
-    use crate::readings::{Ledger, StampCodes, like_averages, slot_sums, tally};
+    use crate::readings::{Ledger, StampCodes};
+    #[pymodule_export]
+    use crate::summaries::{
+        certain_repeats, fingerprints, interpolate, like_averages, period_means, resolutions,
+        scale_rows, service, slot_sums, statistics, tally,
+    };
+
+    #[pymodule_export]
+    const LEAST_HOURLY_SHARE: f64 = aquamotif_core::alerts::LEAST_HOURLY_SHARE;
+    #[pymodule_export]
+    const LEAST_REPEATS: usize = aquamotif_core::summaries::LEAST_REPEATS;
 }

@@ -1,5 +1,7 @@
+use std::path::PathBuf;
+
 use aquamotif_core::readings::{self, Absent, Clock, Kind, Plan, Repeats, Survey};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray1};
+use numpy::{PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -82,14 +84,26 @@ pub struct Ledger {
     n_values: usize,
 }
 
+impl Ledger {
+    /// About how many values so many meters have.
+    fn n_values_of(&self, n_meters: usize) -> usize {
+        n_meters * (self.n_values / self.inner.n_meters().max(1))
+    }
+}
+
 /// A row, a kind, a start, an end, a count and an amount.
 type EventRow = (usize, &'static str, i64, i64, usize, f64);
 
 #[pymethods]
 impl Ledger {
     #[new]
-    fn new() -> Self {
-        Self { inner: readings::Ledger::default(), n_values: 0 }
+    #[pyo3(signature = (folder=None))]
+    fn new(folder: Option<PathBuf>) -> PyResult<Self> {
+        let inner = match folder {
+            Some(folder) => readings::Ledger::on_disk(&folder).map_err(to_python)?,
+            None => readings::Ledger::default(),
+        };
+        Ok(Self { inner, n_values: 0 })
     }
 
     fn add(
@@ -106,8 +120,10 @@ impl Ledger {
         py.detach(|| self.inner.add(meters, stamps, values, estimated)).map_err(to_python)
     }
 
-    fn stamp_counts<'py>(&self, py: Python<'py>) -> Vector<'py, u64> {
-        vector(py, py.detach(|| self.inner.stamp_counts()))
+    /// Ends the adding, and returns how many values carry each stamp.
+    fn close<'py>(&mut self, py: Python<'py>) -> PyResult<Vector<'py, u64>> {
+        py.detach(|| self.inner.pack_open_accounts()).map_err(to_python)?;
+        Ok(vector(py, self.inner.stamp_counts().iter().copied()))
     }
 
     /// The columns of a table with a row for each of these meters.
@@ -119,7 +135,11 @@ impl Ledger {
         n_jobs: Option<isize>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let (meters, clock) = (positions(&meters), clock.borrow()?);
-        let call = Call { label: "Surveying meters", work: 10.0 * self.n_values as f64, n_jobs };
+        let call = Call {
+            label: "Surveying meters",
+            work: 10.0 * self.n_values_of(meters.len()) as f64,
+            n_jobs,
+        };
         let surveys = call.run(py, |job| readings::survey(&self.inner, &meters, &clock, job))?;
         let table = PyDict::new(py);
         macro_rules! columns {
@@ -186,7 +206,7 @@ impl Ledger {
         let (volumes, estimated) = (volumes.as_slice_mut()?, estimated.as_slice_mut()?);
         let call = Call {
             label: "Placing readings",
-            work: 10.0 * (self.n_values + volumes.len()) as f64,
+            work: 10.0 * (self.n_values_of(meters.len()) + volumes.len()) as f64,
             n_jobs,
         };
         let events = call.run(py, |job| {
@@ -197,83 +217,4 @@ impl Ledger {
         });
         Ok(rows.collect())
     }
-}
-
-/// Each row's sums of known cells by slot, and the sums of their weights. It is given a block at a time.
-#[pyfunction]
-pub fn slot_sums<'py>(
-    py: Python<'py>,
-    values: PyReadonlyArray2<'py, f64>,
-    slots: PyReadonlyArray1<'py, i64>,
-    weights: PyReadonlyArray1<'py, f64>,
-) -> PyResult<(Vector<'py, f64>, Vector<'py, f64>)> {
-    let (values, slots, weights) = (cells(&values)?, positions(&slots), cells(&weights)?);
-    let add = || readings::slot_sums(values, &slots, weights, &aquamotif_core::Job::serial());
-    let found = py.detach(add).map_err(to_python)?;
-    Ok((vector(py, found.sums), vector(py, found.weights)))
-}
-
-/// The nanoseconds that one like time of one cell takes.
-const WORK_PER_LIKE_TIME: f64 = 1.0;
-
-/// Each cell's median or mean of the like cells before it, row by row.
-#[pyfunction]
-pub fn like_averages<'py>(
-    py: Python<'py>,
-    values: PyReadonlyArray2<'py, f64>,
-    keys: PyReadonlyArray1<'py, i64>,
-    count: usize,
-    is_median: bool,
-    n_jobs: Option<isize>,
-) -> PyResult<Vector<'py, f64>> {
-    let values = cells(&values)?;
-    let keys = positions(&keys);
-    let average = if is_median { readings::Average::Median } else { readings::Average::Mean };
-    let likeness = readings::Likeness { keys: &keys, count, average };
-    let work = WORK_PER_LIKE_TIME * values.len() as f64 * count as f64;
-    let call = Call { label: "Like days", work, n_jobs };
-    Ok(vector(py, call.run(py, |job| readings::like_averages(values, likeness, job))?))
-}
-
-/// The arrays of `aquamotif.data.totals.Cells`.
-#[derive(FromPyObject)]
-pub struct CellArrays<'py> {
-    volumes: PyReadonlyArray2<'py, f64>,
-    estimated: PyReadonlyArray2<'py, bool>,
-    typical: PyReadonlyArray2<'py, f64>,
-    moments: PyReadonlyArray1<'py, i64>,
-    days: PyReadonlyArray1<'py, i64>,
-    firsts: PyReadonlyArray1<'py, i64>,
-    stops: PyReadonlyArray1<'py, i64>,
-}
-
-/// The parts of the sums of each group and slot, by name. It is given a block at a time.
-#[pyfunction]
-pub fn tally<'py>(
-    py: Python<'py>,
-    block: CellArrays<'py>,
-    groups: PyReadonlyArray1<'py, i64>,
-    slots: PyReadonlyArray1<'py, i64>,
-) -> PyResult<Bound<'py, PyDict>> {
-    let block = readings::Cells {
-        volumes: cells(&block.volumes)?,
-        estimated: cells(&block.estimated)?,
-        typical: cells(&block.typical)?,
-        moments: &positions(&block.moments),
-        days: cells(&block.days)?,
-        firsts: &positions(&block.firsts),
-        stops: &positions(&block.stops),
-    };
-    let (groups, slots) = (positions(&groups), positions(&slots));
-    let add = || readings::tally(&block, &groups, &slots, &aquamotif_core::Job::serial());
-    let sums = py.detach(add).map_err(to_python)?;
-    let parts = PyDict::new(py);
-    macro_rules! parts {
-        ($($field:ident),+) => {$(
-            parts.set_item(stringify!($field), vector(py, sums.iter().map(|sum| sum.$field)))?;
-        )+};
-    }
-    parts!(volume, guessed_volume, shape, flat_volume, outside_volume);
-    parts!(n_terms, n_reported, n_guessed, n_outside);
-    Ok(parts)
 }

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use aquamotif_core::{Error, Job};
-use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(aquamotif._base.errors, InputError);
@@ -23,6 +23,7 @@ pub fn to_python(error: Error) -> PyErr {
     match error {
         Error::Cancelled => PyKeyboardInterrupt::new_err(()),
         Error::OutOfMemory { .. } => TooLarge::new_err(error.to_string()),
+        Error::TemporaryFile(_) => PyOSError::new_err(error.to_string()),
         _ => InputError::new_err(error.to_string()),
     }
 }

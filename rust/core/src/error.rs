@@ -108,6 +108,9 @@ pub enum Error {
         /// The size of the result.
         n_values: usize,
     },
+    /// The file of [`Ledger::on_disk`](crate::readings::Ledger::on_disk) failed, for this reason.
+    #[error("the readings cannot be kept in the temporary folder: {0}; set TMPDIR to another")]
+    TemporaryFile(String),
     /// [`Job::cancel`](crate::Job::cancel) was called.
     #[error("the job was cancelled")]
     Cancelled,

@@ -34,15 +34,20 @@
 
 #![warn(missing_docs)]
 
+pub mod alerts;
 pub mod bicluster;
+pub mod cells;
 pub mod cluster;
 pub mod distance;
 mod error;
 pub mod events;
+mod gappy;
 mod job;
+mod mask;
 pub mod readings;
 mod rows;
 pub mod significance;
+pub mod summaries;
 pub mod validity;
 
 pub use error::{Error, Limit, Result};

@@ -74,9 +74,12 @@ pub(crate) fn require_finite<T: Real>(series: &[T], row: usize) -> Result<()> {
 
 /// Refuses a huge value in a matrix that may have gaps.
 pub(crate) fn refuse_huge(cells: &[f64], width: usize) -> Result<()> {
-    let Some(place) = cells.iter().position(|cell| cell.abs() > f64::LARGEST) else {
+    let is_huge = |cell: &f64| cell.abs() > f64::LARGEST;
+    // A search that cannot stop early runs on vectors.
+    if !cells.iter().fold(false, |any, cell| any | is_huge(cell)) {
         return Ok(());
-    };
+    }
+    let place = cells.iter().take_while(|cell| !is_huge(cell)).count();
     Err(Error::Huge {
         row: place / width,
         column: place % width,

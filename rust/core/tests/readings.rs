@@ -4,9 +4,9 @@
 mod common;
 
 use aquamotif_core::readings::{
-    Absent, Clock, EventKind, Kind, Ledger, Placement, Plan, Repeats, StampCodes, place, slot_sums,
-    survey,
+    Absent, Clock, EventKind, Kind, Ledger, Placement, Plan, Repeats, StampCodes, place, survey,
 };
+use aquamotif_core::summaries::{Block, slot_sums};
 use aquamotif_core::{Error, Job, Result};
 use rand::RngExt;
 
@@ -250,7 +250,8 @@ fn sums_by_slot_equal_a_plain_loop() {
             seen[target] += weights[place % WIDTH];
         }
         for job in Job::at_each_simd_level() {
-            let found = slot_sums(&cells, &slots, &weights, &job).unwrap();
+            let found = slot_sums(Block::new(&cells, None, WIDTH).unwrap(), &slots, &weights, &job)
+                .unwrap();
             assert_eq!((&found.sums, &found.weights), (&sums, &seen));
         }
     }
@@ -260,8 +261,12 @@ fn sums_by_slot_equal_a_plain_loop() {
 fn input_that_cannot_be_placed_is_an_error() {
     let infinite = Ledger::default().add(&[0, 0], &[0, CODE], &[1.0, f64::INFINITY], None);
     assert!(matches!(infinite, Err(Error::Huge { row: 1, .. })));
-    let opposed =
-        slot_sums(&[f64::INFINITY, f64::NEG_INFINITY], &[0, 0], &[1.0; 2], &Job::serial());
+    let opposed = slot_sums(
+        Block::new(&[f64::INFINITY, f64::NEG_INFINITY], None, 2).unwrap(),
+        &[0, 0],
+        &[1.0; 2],
+        &Job::serial(),
+    );
     assert!(matches!(opposed, Err(Error::Huge { .. })));
 
     let export = Export::hourly(&[1.0, 2.0]);

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 
 import aquamotif as am
 from aquamotif import cli
-from aquamotif.io.stream import blocks, pieces, saved
+from aquamotif.io.stream import cluster_blocks, pieces, saved
 from aquamotif.preprocessing import describe, period_means
 from aquamotif.preprocessing.summaries import MEANS
 from aquamotif.studies.summarizing import usual_steps
@@ -20,7 +20,8 @@ from aquamotif.studies.summarizing import usual_steps
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_READINGS", 30_000)
+    monkeypatch.setattr("aquamotif.data.readings.BLOCK_CELLS", 30_000)
+    monkeypatch.setattr(cluster_blocks, "BLOCK_READINGS", 30_000)
     monkeypatch.setattr(pieces, "PIECE_READINGS", 10_000)
 
 
@@ -77,13 +78,9 @@ def assert_same(summary, readings):
         pd.testing.assert_frame_equal(result(summary), result(readings))
 
 
-@pytest.mark.parametrize(
-    ("name", "regrouped"),
-    [("sorted.parquet", False), ("sorted.csv", False), ("by_meter", False), ("by_month", True)],
-)
-def test_a_summary_gives_the_answers_of_the_readings(exports, name, regrouped):
+@pytest.mark.parametrize("name", ["sorted.parquet", "sorted.csv", "by_meter", "by_month"])
+def test_a_summary_gives_the_answers_of_the_readings(exports, name):
     summary, readings = am.summarize(exports / name), am.read_meters(exports / name)
-    assert summary._origin.blocks.regrouped == regrouped
     assert_same(summary, readings)
     assert sorted(summary.notes["note"]) == sorted(readings.notes["note"])
 
@@ -100,7 +97,7 @@ def test_a_saved_summary_stands_alone_and_remembers_its_source(exports, tmp_path
 
     expected = am.analyze(summary).findings()
     pd.read_parquet(source)[5000:].to_parquet(source)
-    for stale in summary, am.load(path):
+    for stale in pickle.loads(pickle.dumps(summary)), am.load(path):
         with pytest.raises(am.InputError, match="has changed"):
             period_means(stale, "month")
     source.unlink()
@@ -112,9 +109,26 @@ def test_a_saved_summary_stands_alone_and_remembers_its_source(exports, tmp_path
         am.load(path)
 
 
-@pytest.mark.parametrize("name", ["sorted.csv", "by_month"])
-def test_a_cluster_gives_the_same(exports, client, name):
-    assert_same(am.summarize(exports / name, client), am.read_meters(exports / name))
+@pytest.mark.parametrize(("name", "regrouped"), [("sorted.csv", False), ("by_month", True)])
+def test_a_cluster_gives_the_same(exports, client, name, regrouped):
+    summary = am.summarize(exports / name, client)
+    assert summary._origin.blocks.regrouped == regrouped
+    assert_same(summary, am.read_meters(exports / name))
+
+
+def test_a_source_is_decoded_once(exports, tmp_path):
+    source = tmp_path / "source.parquet"
+    source.write_bytes((exports / "sorted.parquet").read_bytes())
+    expected = period_means(am.read_meters(source), "month")
+    summary = am.summarize(source)
+    source.write_bytes(b"")
+    pd.testing.assert_frame_equal(period_means(summary, "month"), expected)
+
+
+def test_a_temporary_folder_that_fails_is_named(exports, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    with pytest.raises(OSError, match="set TMPDIR"):
+        am.summarize(exports / "sorted.parquet")
 
 
 @pytest.mark.parametrize("on_cluster", [False, True])
@@ -124,7 +138,7 @@ def test_a_dask_frame_is_a_source(exports, client, on_cluster):
 
 
 def test_a_worker_that_ends_midway_changes_nothing(exports, client, monkeypatch):
-    run, ended = blocks.Blocks.map, []
+    run, ended = cluster_blocks.ClusterBlocks.map, []
 
     def map_and_lose_a_worker(self, *arguments):
         results = run(self, *arguments)
@@ -135,7 +149,7 @@ def test_a_worker_that_ends_midway_changes_nothing(exports, client, monkeypatch)
             yield first
         yield from results
 
-    monkeypatch.setattr(blocks.Blocks, "map", map_and_lose_a_worker)
+    monkeypatch.setattr(cluster_blocks.ClusterBlocks, "map", map_and_lose_a_worker)
     assert_same(am.summarize(exports / "by_month", client), am.read_meters(exports / "by_month"))
     client.wait_for_workers(2)
     assert ended[0] not in client.run(os.getpid).values()

@@ -15,8 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from aquamotif import _core
 from aquamotif._base.gappy import Flags, Floats
-from aquamotif.io.cells.text import NO_VALUE, Codes, as_text
+from aquamotif.io.cells.text import NO_VALUE, Bytes, Codes, as_text
 
 LARGEST = 1e30
 """Larger numbers are a logger's way to say "no value", and would overflow a sum of squares."""
@@ -86,8 +87,11 @@ def parse_numbers(
         numbers = _plain(text, decimal, strict) or _spelt(text, decimal, strict, markers)
     if numeric := [float(marker) for marker in markers if re.fullmatch(r"-?\d+(\.\d+)?", marker)]:
         numbers.values = np.where(np.isin(numbers.values, numeric), np.nan, numbers.values)
-    numbers.unreadable = np.flatnonzero(np.abs(numbers.values) > LARGEST)
-    if len(numbers.unreadable):
+    largest = max(
+        np.fmax.reduce(numbers.values, initial=0), -np.fmin.reduce(numbers.values, initial=0)
+    )
+    if largest > LARGEST:
+        numbers.unreadable = np.flatnonzero(np.abs(numbers.values) > LARGEST)
         numbers.values = numbers.values.copy()
         numbers.values[numbers.unreadable] = np.nan
     return numbers
@@ -101,50 +105,16 @@ def _first_of(shown: dict[Sign, Flags]) -> dict[Sign, int]:
     return {sign: int(cells.argmax()) for sign, cells in shown.items() if cells.any()}
 
 
-class _Bytes(NamedTuple):
-    """The cells of a column of text, end to end."""
-
-    characters: NDArray[np.uint8]
-    bounds: NDArray[np.int32]
-
-    @classmethod
-    def of(cls, text: pa.Array) -> "_Bytes":
-        _, offsets, data = text.buffers()
-        bounds = np.frombuffer(offsets, np.int32)[text.offset :][: len(text) + 1]
-        characters = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
-        return cls(characters, bounds - bounds[0] if bounds[0] else bounds)
-
-    def count(self, character: str) -> int:
-        return int(np.count_nonzero(self.characters == ord(character)))
-
-    def has(self, character: str, from_end: int) -> Flags:
-        """Return which cells have a character at a place. Short ones show that of an earlier cell."""
-        return self.characters.take(self.bounds[1:] - from_end, mode="clip") == ord(character)
-
-    def first_with(self, character: str) -> int:
-        place = np.argmax(self.characters == ord(character))
-        return int(np.searchsorted(self.bounds, np.int32(place), side="right")) - 1
-
-    def with_points(self) -> pa.Array:
-        swapped = np.where(self.characters == ord(","), np.uint8(ord(".")), self.characters)
-        buffers = [None, pa.py_buffer(self.bounds), pa.py_buffer(swapped)]
-        return pa.Array.from_buffers(pa.string(), len(self.bounds) - 1, buffers)
-
-
 def _plain(text: pa.Array, decimal: str, strict: bool) -> Numbers | None:
-    """Convert at Arrow's speed, if every cell is empty or a number, and they use one mark at most."""
-    cells = _Bytes.of(text)
+    """Convert in the core, if every cell is empty or a number, and they use one mark at most."""
+    cells = Bytes.of(text)
     counts = {mark: cells.count(mark) for mark in MARKS}
     mark = "," if counts[","] else "."
     is_other = counts[mark] > 0 and decimal == other_mark(mark)
     if all(counts.values()) or (strict and is_other):
         return None
-    if mark == ",":
-        text = cells.with_points()
-    lengths = np.diff(cells.bounds)
-    try:
-        values = _floats(text if lengths.all() else pc.if_else(lengths == 0, None, text))
-    except pa.ArrowInvalid:
+    values = _core.plain_numbers(*cells, mark)
+    if values is None:
         return None
     numbers = Numbers(values, np.zeros(0, np.intp))
     if strict:
@@ -157,7 +127,7 @@ def _plain(text: pa.Array, decimal: str, strict: bool) -> Numbers | None:
     if not counts[mark]:
         numbers.signs = {sign: 0 for sign, least in _LEAST.items() if largest >= least}
         return numbers
-    three_places = cells.has(mark, _GROUP + 1) & (lengths > _GROUP)
+    three_places = cells.has(mark, _GROUP + 1) & (np.diff(cells.bounds) > _GROUP)
     if n_typed := cells.count("e"):
         three_places &= ~cells.has("e", 2)
     if not n_typed and not three_places.any():

@@ -1,7 +1,7 @@
 """Any cell as text, and the distinct cells of a column."""
 
 import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from aquamotif import _core
+from aquamotif._base.alignment import laid_out
+from aquamotif._base.gappy import Flags
+
 Codes = NDArray[np.int32]
+
+_IS_PLAIN = np.array([bytes([byte]).isalnum() for byte in range(256)])
 
 NO_VALUE = frozenset(
     "|-|--|---|\u2013|\u2014|?|.|*|na|n/a|n.a.|#n/a|#na|#nv|<na>|nan|null|\\n|none|nil|nd|n.d.|n/d|nv|n.v."
@@ -23,26 +29,85 @@ class Distinct(NamedTuple):
     """Which of them each row holds."""
 
 
+class Bytes(NamedTuple):
+    """The cells of a column of text, end to end."""
+
+    characters: NDArray[np.uint8]
+    bounds: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, text: pa.Array) -> "Bytes":
+        _, offsets, data = text.buffers()
+        bounds = np.frombuffer(offsets, np.int32)[text.offset :][: len(text) + 1]
+        characters = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+        return cls(characters, laid_out(bounds - bounds[0] if bounds[0] else bounds))
+
+    def count(self, character: str) -> int:
+        return int(np.count_nonzero(self.characters == ord(character)))
+
+    def has(self, character: str, from_end: int) -> Flags:
+        """Return which cells have a character at a place. Short ones show that of an earlier cell."""
+        return self.characters.take(self.bounds[1:] - from_end, mode="clip") == ord(character)
+
+    def first_with(self, character: str) -> int:
+        place = np.argmax(self.characters == ord(character))
+        return int(np.searchsorted(self.bounds, np.int32(place), side="right")) - 1
+
+    def may_be_padded(self) -> Flags:
+        """Return which cells do not both begin and end with a digit or a letter of ASCII."""
+        if not len(self.characters):
+            return np.zeros(len(self.bounds) - 1, bool)
+        firsts = self.characters.take(self.bounds[:-1], mode="clip")
+        lasts = self.characters.take(self.bounds[1:] - 1, mode="clip")
+        return ~(_IS_PLAIN[firsts] & _IS_PLAIN[lasts])
+
+
 def distinct(cells: pa.Array) -> Distinct:
-    if not pa.types.is_dictionary(cells.type):
-        can_be_hashed = pa.types.is_primitive(cells.type) or cells.type in (
-            pa.string(),
-            pa.large_string(),
-        )
-        cells = (
-            cells if can_be_hashed and cells.type != pa.null() else as_text(cells)
-        ).dictionary_encode()
+    if pa.types.is_dictionary(cells.type):
+        return _of_dictionary(cells)
+    is_integer = pa.types.is_timestamp(cells.type) or cells.type == pa.int64()
+    if is_integer and not cells.null_count:
+        firsts, codes = _core.distinct_integers(laid_out(cells.view(pa.int64()).to_numpy()))
+        return Distinct(cells.take(firsts), codes)
+    if pa.types.is_primitive(cells.type) and cells.type != pa.null():
+        return _of_dictionary(cells.dictionary_encode())
+    text = as_text(cells)
+    firsts, codes = _core.distinct_texts(*Bytes.of(text))
+    return Distinct(text.take(firsts), codes)
+
+
+def _of_dictionary(cells: pa.DictionaryArray) -> Distinct:
     found = cells.dictionary
     codes = cells.indices.cast(pa.int32())
     if codes.null_count:
         codes = codes.fill_null(len(found))
         found = pa.concat_arrays([found, pa.nulls(1, found.type)])
-    return Distinct(found, codes.to_numpy())
+    return Distinct(found, laid_out(codes.to_numpy()))
+
+
+def bare_texts(text: pa.Array) -> list[str]:
+    """Return each cell of a column of text, made `bare`."""
+    texts: list[str] = text.to_numpy(zero_copy_only=False).tolist()
+    for place in np.flatnonzero(Bytes.of(text).may_be_padded()).tolist():
+        texts[place] = bare(texts[place])
+    return texts
 
 
 def distinct_texts(cells: pa.Array) -> tuple[list[str], Codes]:
     found, codes = distinct(cells)
-    return [bare(cell) for cell in as_text(found).to_pylist()], codes
+    return bare_texts(as_text(found)), codes
+
+
+def look_up(table: NDArray[Any], codes: Codes) -> Codes:
+    """Return the entry of a table of 32-bit integers for each code, without NumPy's copy of the codes."""
+    return _core.look_up(laid_out(table, np.int32), laid_out(codes.ravel(), np.int32)).reshape(
+        codes.shape
+    )
+
+
+def flags_of(flags: Flags, codes: Codes) -> Flags:
+    """Return the flag of each code. Mostly all are set."""
+    return np.ones(codes.shape, bool) if flags.all() else look_up(flags, codes) != 0
 
 
 def paired(first: Codes, second: Codes, n_second: int) -> tuple[Codes, Codes, Codes]:

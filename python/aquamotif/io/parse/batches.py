@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from aquamotif import _core
 from aquamotif._base.gappy import Flags, Floats
 from aquamotif.io.cells.stamps import NO_STAMP, Ints, dates_exist, latest_keys
-from aquamotif.io.cells.text import Codes, as_text, bare, distinct_texts, paired
+from aquamotif.io.cells.text import Codes, as_text, bare, distinct_texts, flags_of, paired
 from aquamotif.io.cells.times import read_keys, zone_of
 from aquamotif.io.describe.headers import Header
 from aquamotif.io.observed import MOST_EXAMPLES, MOST_ODD_ROWS, Observed, OddRow
@@ -175,7 +176,7 @@ def _stamps(spec: TableSpec, batch: Batch) -> Stamps:
         codes = np.arange(len(keys), dtype=np.int32)[:, None]
         return Stamps(keys, np.full(len(keys), NO_STAMP), codes, np.ones(batch.n_rows, bool))
     keys, codes = read_keys(spec.time, batch.columns)
-    dated = (keys != NO_STAMP).take(codes)
+    dated = flags_of(keys != NO_STAMP, codes)
     if spec.until:
         ends, end_codes = read_keys(spec.until, batch.columns)
         of_start, of_end, codes = paired(codes, end_codes, len(ends))
@@ -203,7 +204,7 @@ def _meters(spec: TableSpec, batch: Batch, rows: Flags, values: Floats) -> Meter
             f"{texts[first]} {more[second]}".strip()
             for first, second in zip(firsts, seconds, strict=True)
         ]
-    named = np.array([bool(text) for text in texts])
+    named = np.fromiter(map(bool, texts), bool, len(texts))
     if spec.form == Form.ACROSS:
         # No time tells a meter without readings from a footer, but a footer is a sentence.
         has_values = np.bincount(codes, ~np.isnan(values).all(axis=0), len(texts)) > 0
@@ -211,16 +212,17 @@ def _meters(spec: TableSpec, batch: Batch, rows: Flags, values: Floats) -> Meter
         named &= has_values | [
             len(text.split()) <= _MOST_ID_WORDS and text != id_columns[0].header for text in texts
         ]
-    seen = np.zeros(len(texts), bool)
-    seen[codes if rows.all() else codes[rows]] = True
-    ids = [text if use else None for text, use in zip(texts, named & seen, strict=True)]
+    seen = _core.code_counts(codes if rows.all() else codes[rows], len(texts)) > 0
+    cells = np.array(texts, object)
+    cells[~(named & seen)] = None
+    ids = cells.tolist()
     if len(each_column) == 1:
-        return Meters(ids, kinds * len(ids), codes, named.take(codes))
+        return Meters(ids, kinds * len(ids), codes, flags_of(named, codes))
     return Meters(
         [own and f"{own} {column.meter}" for column in each_column for own in ids],
         [kind for kind in kinds for _ in ids],
         codes + len(ids) * places,
-        named.take(codes),
+        flags_of(named, codes),
     )
 
 

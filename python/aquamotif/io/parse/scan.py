@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -12,10 +13,10 @@ from aquamotif._base.alignment import laid_out
 from aquamotif._base.errors import InputError
 from aquamotif._base.gappy import Flags, Floats
 from aquamotif._base.progress import track
-from aquamotif._base.threads import ordered_map
+from aquamotif._base.threads import count_threads, ordered_map
 from aquamotif.io.cells import stamps
 from aquamotif.io.cells.stamps import NO_STAMP, Ints
-from aquamotif.io.cells.text import Codes
+from aquamotif.io.cells.text import Codes, look_up
 from aquamotif.io.observed import Observed
 from aquamotif.io.parse.batches import Parsed, Records, parse_batch
 from aquamotif.io.sources.table import WHOLE_TABLE, Batch, Part, Table, reading
@@ -26,6 +27,8 @@ SECOND_BITS = 6
 """A stamp in the ledger is its minute's code, and then these bits of seconds."""
 _HOPELESS = 100_000
 """After so many unreadable cells, the rest of a table that will be refused is not read."""
+_MOST_PARSERS = 8
+"""One thread enters what they parse, and more would only hold their batches in memory."""
 
 
 class Sink(Protocol):
@@ -76,10 +79,11 @@ class Codebook:
 
     def send(self, records: Records, sink: Sink) -> None:
         ids, kinds, of_meter, _ = records.meters
-        codes = [
-            self.code_of(meter, kind) if meter else -1
-            for meter, kind in zip(ids, kinds, strict=True)
-        ]
+        known_code: Callable[[Any, int], int] = self.meters.get
+        codes = np.fromiter(map(known_code, ids, repeat(-1)), np.int32, len(ids))
+        for place in np.flatnonzero(codes < 0).tolist():
+            if meter := ids[place]:
+                codes[place] = self.code_of(meter, kinds[place])
         known = records.stamps.keys != NO_STAMP
         keys = records.stamps.keys[known]
         until = records.stamps.until[known]
@@ -99,8 +103,8 @@ class Codebook:
             return np.broadcast_to(cells, records.values.shape).ravel()
 
         sink.add(
-            flat(np.array(codes, np.int32).take(of_meter)),
-            flat(stamp_codes.take(records.stamps.codes)),
+            flat(look_up(codes, of_meter)),
+            flat(look_up(stamp_codes, records.stamps.codes)),
             records.values.ravel(),
             None if records.estimated is None else flat(records.estimated),
         )
@@ -129,7 +133,8 @@ def scan(
         with reading(table.name):
             return number, parse_batch(spec, list(table.folders.values()), load)
 
-    results: Iterable[tuple[int, Parsed]] = ordered_map(parse, loaders(), n_jobs)
+    n_threads = min(count_threads(n_jobs), _MOST_PARSERS)
+    results: Iterable[tuple[int, Parsed]] = ordered_map(parse, loaders(), n_threads)
     for number, (records, observed) in track(results, label) if label else results:
         if not is_stopped(seen[number]):
             seen[number].absorb(observed)

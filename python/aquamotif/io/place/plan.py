@@ -18,7 +18,6 @@ from aquamotif.data import countries, periods, units
 from aquamotif.data.notes import SUPPLY_NOTE, Note, notes_table
 from aquamotif.data.periods import Interval
 from aquamotif.data.readings import Readings
-from aquamotif.data.repeats import LEAST_REPEATS
 from aquamotif.data.units import Unit
 from aquamotif.io.describe.headers import Header
 from aquamotif.io.observed import HANDFUL
@@ -78,7 +77,7 @@ class Plan(KeptAligned):
         volumes, estimated = np.empty(shape), np.empty(shape, bool)
         chosen = list(zip(meters["code"].tolist(), meters["kind"].tolist(), strict=True))
         events = ledger.place(chosen, self, volumes.ravel(), estimated.ravel(), n_jobs)
-        repeating = np.flatnonzero(meters["longest_repeat"] >= LEAST_REPEATS // 2)
+        repeating = np.flatnonzero(meters["longest_repeat"] >= _core.LEAST_REPEATS // 2)
         # Days or months of one value may be a flat estimate that was billed.
         if len(repeating) and periods.seconds(self.interval) <= 3600:
             events += set_stuck_aside(volumes, estimated, repeating, self.edges)
@@ -90,10 +89,15 @@ class Plan(KeptAligned):
         unread = meters.index[meters["n_readings"] == 0]
         notes = [Note("no_readings", "no readings", meter) for meter in unread]
         notes += notes_on(events, meters.index, self.source_unit, self.clock.zone, self.repeats)
-        frame = pd.DataFrame(volumes, meters.index, self.times, copy=False)
-        unit = self.source_unit.amount if self.source_unit else None
-        return Readings(
-            frame, estimated, unit=unit, interval=self.interval, notes=notes_table(notes)
+        return Readings.trusted(
+            volumes,
+            estimated,
+            meters=meters.index,
+            times=self.times,
+            interval=self.interval,
+            unit=self.source_unit.amount if self.source_unit else None,
+            role="customer",
+            notes=notes_table(notes),
         )
 
 

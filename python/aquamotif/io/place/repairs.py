@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from aquamotif._base.gappy import Flags, Floats
+from aquamotif import _core
+from aquamotif._base.gappy import Cells, Flags, Floats
 from aquamotif.data import periods, wording
-from aquamotif.data.notes import Note
-from aquamotif.data.repeats import STUCK_DAYS, find_repeats
+from aquamotif.data.notes import STUCK_DAYS, Note
 from aquamotif.data.units import Unit
 from aquamotif.io.cells.stamps import Ints
 from aquamotif.io.place.grid import usual_interval
@@ -39,13 +39,16 @@ _REPEATS = {"missing": "are left missing", "sum": "are added up", "last": "gave 
 def set_stuck_aside(volumes: Floats, estimated: Flags, rows: Ints, edges: Ints) -> list[Event]:
     """Make a gap of each time in which one of some rows, which never rests, is stuck at a value."""
     events = []
-    for repeat in find_repeats(np.where(estimated[rows], np.nan, volumes[rows])):
-        start, end = int(edges[repeat.start]), int(edges[repeat.end])
-        if repeat.is_certain and end - start >= STUCK_DAYS * 86_400:
-            row, count = int(rows[repeat.row]), repeat.end - repeat.start
-            volumes[row, repeat.start : repeat.end] = np.nan
-            estimated[row, repeat.start : repeat.end] = False
-            events.append((row, "stuck", start, end, count, count * repeat.value))
+    for place, first, stop, value in _core.certain_repeats(
+        Cells.of(volumes[rows], estimated[rows])
+    ):
+        start = int(edges[first])
+        end = int(edges[stop])
+        if end - start >= STUCK_DAYS * 86_400:
+            row = int(rows[place])
+            volumes[row, first:stop] = np.nan
+            estimated[row, first:stop] = False
+            events.append((row, "stuck", start, end, stop - first, (stop - first) * value))
     return events
 
 
@@ -56,6 +59,8 @@ def notes_on(
     zone: datetime.tzinfo | None,
     repeats: str,
 ) -> list[Note]:
+    if not events:
+        return []
     starts = periods.from_seconds(np.array([event[2] for event in events]), zone)
     ends = periods.from_seconds(np.array([event[3] for event in events]), zone)
     notes = []

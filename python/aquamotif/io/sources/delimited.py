@@ -31,10 +31,13 @@ def _parse(
             use_threads=False, block_size=len(lines) + 1, column_names=list(map(str, range(width)))
         ),
         arrow_csv.ParseOptions(
-            delimiter=separator, ignore_empty_lines=False, invalid_row_handler=on_ragged
+            delimiter=separator,
+            quote_char='"' if b'"' in lines else False,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_ragged,
         ),
         arrow_csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), include_columns=names
+            column_types=dict.fromkeys(names, pa.string()), include_columns=names, check_utf8=False
         ),
     )
 
@@ -52,7 +55,7 @@ def _split(lines: bytes, separator: str, width: int, wanted: list[int]) -> _Spli
         return "skip"
 
     if not lines.isascii():
-        # pyarrow cannot hand over a ragged row that is not UTF-8, and would only print the error.
+        # This stands in for pyarrow's check, which is slower, and only prints the error of a ragged row.
         lines.decode()
     rows = _parse(lines, separator, width, wanted, keep)
     ragged: dict[int, list[str]] = {}

@@ -27,6 +27,8 @@ _MOST_LONG_COLUMNS = 10
 """A table with more is taken to have a reading in each cell, for a guess at its size."""
 _SPILLED_CELLS = 1 << 22
 """A stream's frames are gathered to about this size, so that small ones cost no more than large."""
+_MOST_BATCHES_AT_ONCE = 2
+"""A row group up to this size, as Arrow's own are, is decoded whole on any thread. A larger one is read in order."""
 _STORED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 """The names under which pandas and Dask store an index that has none."""
 
@@ -201,14 +203,40 @@ class ParquetTable(Table):
     ) -> Iterator[Callable[[], Batch]]:
         with self._open() as file:
             schema = file.schema_arrow
+            footer = file.metadata
         columns = [schema.field(place) for place in wanted]
         texts = [
             column.name for column in columns if column.type in (pa.string(), pa.large_string())
         ]
-        with self._open(read_dictionary=texts) as file:
-            first, end = (
-                file.num_row_groups * number // part.n_parts
-                for number in (part.number, part.number + 1)
-            )
-            for rows in self._rows(file, batch_rows(len(wanted)), range(first, end), wanted):
-                yield partial(as_batch, wanted, rows)
+        size = batch_rows(len(wanted))
+
+        def rows_of(groups: list[int], n_rows: int) -> Iterator[pa.RecordBatch]:
+            with self._open(read_dictionary=texts, metadata=footer) as file:
+                yield from self._rows(file, n_rows, groups, wanted)
+
+        def decoded(groups: list[int], n_rows: int) -> Batch:
+            return as_batch(wanted, pa.Table.from_batches(list(rows_of(groups, n_rows))))
+
+        first = footer.num_row_groups * part.number // part.n_parts
+        end = footer.num_row_groups * (part.number + 1) // part.n_parts
+        sizes = {group: footer.row_group(group).num_rows for group in range(first, end)}
+        for groups, n_rows in _bundles(sizes, size):
+            if n_rows <= _MOST_BATCHES_AT_ONCE * size:
+                yield partial(decoded, groups, n_rows)
+            else:
+                yield from (partial(as_batch, wanted, rows) for rows in rows_of(groups, size))
+
+
+def _bundles(sizes: dict[int, int], most_rows: int) -> Iterator[tuple[list[int], int]]:
+    """Yield the row groups that make a batch together, and their rows. A larger one stands alone."""
+    groups: list[int] = []
+    n_rows = 0
+    for group, size in sizes.items():
+        if n_rows and n_rows + size > most_rows:
+            yield groups, n_rows
+            groups = []
+            n_rows = 0
+        groups.append(group)
+        n_rows += size
+    if n_rows:
+        yield groups, n_rows

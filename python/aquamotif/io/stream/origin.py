@@ -11,35 +11,20 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from xxhash import xxh3_64_intdigest
 
 from aquamotif._base.errors import InputError, SourceGone, TooLittleData
-from aquamotif.data.duplicates import FINGERPRINTS
+from aquamotif.data.duplicates import CHECKSUMS, FINGERPRINTS
 from aquamotif.data.readings import Readings
-from aquamotif.data.steps import Step, run_steps
+from aquamotif.data.steps import run_steps
 from aquamotif.io.describe.source import describe_source
 from aquamotif.io.options import Options
-from aquamotif.io.sources.files import name_of, paths_read
-from aquamotif.io.stream.blocks import Blocks, has_changed
+from aquamotif.io.sources.files import name_of
+from aquamotif.io.stream.blocks import Blocks, LocalBlocks, has_changed
 
 T = TypeVar("T")
 
 _ROUNDING = 1e-12
 """By how much a mean may differ between two processors. It still tells 32-bit checksums apart."""
-
-
-def _checksums(block: Readings) -> pd.DataFrame:
-    volumes, estimated = block.cells()
-    # The bits of a NaN differ between processors.
-    cells = np.where(np.isnan(volumes), -1.0, volumes)
-    checksums = [
-        xxh3_64_intdigest(row.data, xxh3_64_intdigest(flags.data)) & 0xFFFF_FFFF
-        for row, flags in zip(cells, estimated, strict=True)
-    ]
-    return pd.DataFrame({"checksum": checksums}, block.meters)
-
-
-CHECKSUMS = Step("checksums", _checksums)
 
 
 @dataclass
@@ -72,7 +57,7 @@ class Origin:
         for results in blocks.map(partial(each_block, [witness, task]), meters, role):
             for seen, result in results:
                 expected = self.witness.loc[seen.index]
-                if not np.allclose(seen, expected, rtol=_ROUNDING, atol=0, equal_nan=True):
+                if not np.allclose(seen, expected, rtol=_ROUNDING, atol=_ROUNDING, equal_nan=True):
                     raise has_changed(name)
                 yield result
 
@@ -103,7 +88,7 @@ class Origin:
                 "summarise the source again"
             )
         description = describe_source(self.paths, Options(**self.options))
-        self.blocks = Blocks(description, list(paths_read(self.paths)), None)
+        self.blocks = LocalBlocks(description)
         return self.blocks
 
 

@@ -14,7 +14,7 @@ from aquamotif._base import storage
 from aquamotif._base.errors import SourceGone
 from aquamotif._base.files import PathLike
 from aquamotif.data import periods
-from aquamotif.data.duplicates import FINGERPRINTS
+from aquamotif.data.duplicates import CHECKSUMS, FINGERPRINTS
 from aquamotif.data.notes import join_notes
 from aquamotif.data.readings import MeterData, Readings, named_meters
 from aquamotif.data.steps import Step, gather, rows_of
@@ -23,8 +23,9 @@ from aquamotif.io.options import Options
 from aquamotif.io.read import conclude
 from aquamotif.io.sources import files
 from aquamotif.io.stream import saved
-from aquamotif.io.stream.blocks import Blocks
-from aquamotif.io.stream.origin import CHECKSUMS, Origin, each_block
+from aquamotif.io.stream.blocks import Blocks, LocalBlocks
+from aquamotif.io.stream.cluster_blocks import ClusterBlocks
+from aquamotif.io.stream.origin import Origin, each_block
 from aquamotif.io.stream.pieces import with_partitions
 
 T = TypeVar("T")
@@ -173,11 +174,12 @@ def summarize_source(
     source: Any, options: Options, client: Any, usual_steps: UsualSteps
 ) -> Summary:
     """Go through a source once, and keep the results of the usual steps."""
-    blocks = Blocks(
-        describe_source(with_partitions(source, client), options),
-        list(files.paths_read(source)),
-        client,
-    )
+    description = describe_source(with_partitions(source, client), options)
+    blocks: Blocks
+    if client is None:
+        blocks = LocalBlocks(description)
+    else:
+        blocks = ClusterBlocks(description, list(files.paths_read(source)), client)
     plan = blocks.plan
     summary = Summary()
     summary.meters = plan.meters.index.rename("meter")

@@ -11,7 +11,6 @@ import pandas as pd
 from aquamotif.data import periods, wording
 from aquamotif.data.flows import FlowUnit
 from aquamotif.data.readings import MeterData
-from aquamotif.studies.alerts.volumes import Volumes
 
 Thresholds = Mapping[str, Any]
 """A number for each threshold of all kinds, or None where the default depends on the readings."""
@@ -69,7 +68,10 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class AlertKind:
-    """One row of the table of kinds. It has a `rule` with its `reason`, or else `notices`."""
+    """One row of the table of kinds. It has a `reason` for the stretches that a rule finds, or else `notices`.
+
+    The rules are the core's ``alerts``, and for a zone's bursts and rises `zones`.
+    """
 
     name: str
     noun: str
@@ -77,7 +79,6 @@ class AlertKind:
     urgency: Urgency
     thresholds: Mapping[str, float | None] = field(default_factory=dict)
     """The keywords of `meter_alerts` that its rule reads, with their defaults."""
-    rule: Callable[[Volumes, Thresholds], Iterable[Stretch]] | None = None
     reason: Callable[[Any, Speech], str] | None = None
     """Words for one row of alerts, which has `n_spells` and the start of the `latest` too."""
     notices: Callable[[Evidence], Iterable[Notice]] | None = None

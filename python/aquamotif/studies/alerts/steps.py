@@ -1,15 +1,18 @@
 """The passes over the readings in which the rules look for stretches."""
 
-from collections.abc import Iterable
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from aquamotif import _core
 from aquamotif.data.readings import Readings
 from aquamotif.data.steps import Step
 from aquamotif.expected.timeline import DaysOff
-from aquamotif.studies.alerts.kind import Stretch, Thresholds
-from aquamotif.studies.alerts.kinds import KINDS, default_thresholds
-from aquamotif.studies.alerts.volumes import Volumes
+from aquamotif.studies.alerts.kind import Thresholds
+from aquamotif.studies.alerts.kinds import default_thresholds
+from aquamotif.studies.alerts.stuck import STUCK, set_aside
+from aquamotif.studies.alerts.volumes import Meters, calendar_of, hourly_or_coarser
 from aquamotif.studies.alerts.zones import find_excesses
 
 _TYPES = {
@@ -40,27 +43,30 @@ def zone_step(thresholds: Thresholds, country: str | None) -> Step[pd.DataFrame]
 
 
 def _by_rules(block: Readings, **changes: float | None) -> pd.DataFrame:
-    thresholds = {**default_thresholds(), **changes}
-    volumes = Volumes(block)
-    found = (
-        (kind.name, stretch)
-        for kind in KINDS
-        if kind.rule
-        for stretch in kind.rule(volumes, thresholds)
-    )
-    return _table(found, volumes)
+    thresholds: Thresholds = {**default_thresholds(), **changes}
+    block = hourly_or_coarser(block)
+    calendar = calendar_of(block.times, block.interval)
+    rows = _core.alerts(Meters.of(block), calendar, thresholds)
+    for stretch in set_aside(block):
+        hours = calendar.elapsed[stretch.end] - calendar.elapsed[stretch.start]
+        if hours >= 24 * thresholds["stuck_days"]:
+            rows.append((STUCK.name, *stretch))
+    return _table(rows, block)
 
 
 def _of_zones(block: Readings, rise_share: float, country: str | None) -> pd.DataFrame:
-    volumes = Volumes(block)
-    return _table(find_excesses(volumes, {"rise_share": rise_share}, DaysOff(country)), volumes)
+    block = hourly_or_coarser(block)
+    found = find_excesses(block, {"rise_share": rise_share}, DaysOff(country))
+    return _table([(kind, *stretch) for kind, stretch in found], block)
 
 
-def _table(found: Iterable[tuple[str, Stretch]], volumes: Volumes) -> pd.DataFrame:
-    """Return some stretches by meter."""
-    rows = [(kind, *stretch) for kind, stretch in found]
-    table = pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
-    edges = volumes.block.edges
-    table = table.assign(start=edges[table["start"]], end=edges[table["end"]])
-    table = table.sort_values("row", kind="stable")
-    return table.set_index(volumes.block.meters[table["row"]]).drop(columns="row")
+def _table(rows: list[Any], block: Readings) -> pd.DataFrame:
+    """Return some stretches, each after the name of its kind, as a table by meter."""
+    records = np.array(rows, list(_TYPES.items()))
+    records = records[np.argsort(records["row"], kind="stable")]
+    meters = block.meters[records["row"]]
+    columns = {name: records[name] for name in _TYPES if name != "row"}
+    columns["kind"] = pd.Series(records["kind"], meters, object)
+    columns["start"] = block.edges[records["start"]]
+    columns["end"] = block.edges[records["end"]]
+    return pd.DataFrame(columns, meters)

@@ -1,82 +1,72 @@
-"""A block of raw volumes, in the forms that the rules of several alerts need."""
+"""A block of raw volumes, as the core's rules take it."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from aquamotif._base.gappy import divide, runs, slot_sums
-from aquamotif.data import periods
-from aquamotif.data.readings import Readings
+from aquamotif import _core
+from aquamotif._base.gappy import Cells, Flags, Floats, Ints
+from aquamotif.data import periods, units
+from aquamotif.data.readings import Readings, once_a_block
 from aquamotif.data.steps import Step
 
-NIGHT = (1, 2, 3, 4)
+_NIGHT = (1, 2, 3, 4)
 """The hours in which homes rest."""
 
 
-def resolutions(block: Readings) -> pd.DataFrame:
-    """Return the step in which each meter counts, or NaN if its volumes show none.
+@once_a_block
+def _register_steps(block: Readings) -> Floats:
+    return _core.resolutions(Cells.of(block.cells()[0]))
 
-    Readings taken off the hour are shared between hours, so this looks at whole spells of use,
-    from one idle interval to the next. A meter with few spells is judged by its intervals.
-    """
-    volumes, count = block.cells()[0], 32
-    some = np.full((len(volumes), count), np.nan)
-    rows, firsts, stops = runs(volumes > 0)
-    padded = np.pad(volumes, ((0, 0), (1, 1)), constant_values=np.nan)
-    whole = (padded[rows, firsts] == 0) & (padded[rows, stops + 1] == 0)
-    bounds = np.searchsorted(rows[whole], np.arange(len(volumes) + 1))
-    firsts, stops = firsts[whole], stops[whole]
-    for row, (first, end) in enumerate(pairwise(bounds)):
-        if end - first >= 8:
-            spells = first + (end - first) * np.arange(count) // count
-            sums = np.add.reduceat(
-                volumes[row], np.column_stack([firsts[spells], stops[spells]]).ravel()
-            )
-            some[row] = sums[::2]
-        elif len(used := volumes[row][volumes[row] > 0]):
-            some[row] = used[len(used) * np.arange(count) // count]
-    found = np.full(len(volumes), np.nan)
-    for step in (size * 10.0**power for power in range(-4, 4) for size in (1, 5)):
-        steps = some / step
-        found[((np.abs(steps - np.round(steps)) < 1e-4) & (steps > 0.5)).mean(axis=1) >= 0.9] = step
-    return pd.DataFrame({"resolution": found}, block.meters)
+
+def resolutions(block: Readings) -> pd.DataFrame:
+    """Return the step in which each meter counts, or NaN if its volumes show none."""
+    return pd.DataFrame({"resolution": _register_steps(block)}, block.meters)
 
 
 RESOLUTIONS = Step("resolutions", resolutions)
 
 
-class Volumes:
-    """A block that is hourly or coarser. `elapsed` and `rates` are in hours, and `peaks` by day."""
+def hourly_or_coarser(block: Readings) -> Readings:
+    return block.resample("hour") if periods.seconds(block.interval) < 3600 else block
 
-    def __init__(self, block: Readings) -> None:
-        if periods.seconds(block.interval) < 3600:
-            block = block.resample("hour")
-        self.block = block
-        self.elapsed = (periods.to_seconds(block.edges) - periods.to_seconds(block.edges)[0]) / 3600
-        self.measured = block.measured(over=np.inf)
-        """Each meter at its own resolution: a daily one has its day's share in every hour."""
-        self.exact = block.measured()
-        """Only the intervals that were measured by themselves."""
-        self.rates = self.measured / np.diff(self.elapsed)
-        self.all_rates = block.cells()[0] / np.diff(self.elapsed)
-        """With the estimates, since a register's rise proves its water."""
-        self.known = ~np.isnan(self.measured)
-        self.means = divide(*slot_sums(self.exact, np.zeros(len(block.times), np.intp)))[:, 0]
-        day = max(periods.DAY, block.interval, key=periods.seconds)
-        self.days = periods.Periods.of(block.times, block.interval, day)
-        sums, hours = slot_sums(self.measured, self.days.slots, np.diff(self.elapsed))
-        is_whole = 2 * hours >= np.bincount(self.days.slots, np.diff(self.elapsed))
-        self.daily = divide(sums, hours * is_whole)
-        """The mean rate of each day, or of each longer interval."""
-        self.peaks = np.fmax.reduceat(self.rates, self.days.firsts, axis=1)
 
-    def long_runs(self, flags: Any, hours: float) -> Iterator[tuple[int, int, int]]:
-        rows, firsts, stops = runs(flags)
-        long = self.elapsed[stops] - self.elapsed[firsts] >= hours
-        return zip(rows[long].tolist(), firsts[long].tolist(), stops[long].tolist(), strict=True)
+class Meters(NamedTuple):
+    """The core's ``alerts::Meters``."""
 
-    def hours(self, first: int, stop: int) -> float:
-        return float(self.elapsed[stop] - self.elapsed[first])
+    cells: Cells
+    at_own_pace: Cells
+    steps: Floats
+    litres: float | None
+
+    @classmethod
+    def of(cls, block: Readings) -> "Meters":
+        volumes, estimated = block.cells()
+        return cls(
+            cells=Cells.of(volumes, estimated),
+            at_own_pace=Cells.of(volumes, block.estimates(over=np.inf)),
+            steps=_register_steps(block),
+            litres=units.litres_about(block.unit),
+        )
+
+
+class Calendar(NamedTuple):
+    """The core's ``alerts::Calendar``."""
+
+    elapsed: Floats
+    column_hours: float
+    days: Ints
+    at_night: Flags
+
+
+@periods.once_a_grid
+def calendar_of(times: pd.DatetimeIndex, interval: periods.Interval) -> Calendar:
+    seconds = periods.to_seconds(periods.edges_of(times, interval))
+    day = max(periods.DAY, interval, key=periods.seconds)
+    return Calendar(
+        elapsed=(seconds - seconds[0]) / 3600,
+        column_hours=periods.seconds(interval) / 3600,
+        days=periods.Periods.of(times, interval, day).slots,
+        at_night=np.isin(times.hour, _NIGHT),
+    )

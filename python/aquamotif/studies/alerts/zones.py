@@ -14,11 +14,11 @@ import pandas as pd
 from aquamotif._base.gappy import Floats, RunningSums, divide, runs
 from aquamotif.data import periods
 from aquamotif.data.periods import DAY, HOUR, WEEK
-from aquamotif.data.readings import MeterData
+from aquamotif.data.readings import MeterData, Readings
 from aquamotif.expected.base import Base, Pairs
 from aquamotif.expected.timeline import DaysOff, Timeline, like_averages, next_like
 from aquamotif.studies.alerts.kind import AlertKind, Speech, Stretch, Thresholds, Urgency, length_of
-from aquamotif.studies.alerts.volumes import Volumes
+from aquamotif.studies.alerts.volumes import calendar_of
 
 _LIKE_DAYS = 7
 """The working days whose median follows the season, beside the base's four weeks."""
@@ -235,17 +235,18 @@ def _peaks(sizes: Floats, is_clear: Any, length: int) -> list[_Onset]:
 
 
 def find_excesses(
-    zones: Volumes, limits: Thresholds, days_off: DaysOff
+    zones: Readings, limits: Thresholds, days_off: DaysOff
 ) -> Iterator[tuple[str, Stretch]]:
     """Yield each burst and rise of a block of zones, after the name of its kind."""
-    timeline = Timeline.of(zones.block.times, zones.block.interval, days_off)
-    if _unchecked(limits, zones.block):
+    timeline = Timeline.of(zones.times, zones.interval, days_off)
+    if _unchecked(limits, zones):
         return
-    for row, flows in enumerate(zones.all_rates):
+    elapsed = calendar_of(zones.times, zones.interval).elapsed
+    for row, flows in enumerate(zones.cells()[0] / np.diff(elapsed)):
         if not (flows > 0).any():
             continue
         zone = _Zone(flows, timeline)
-        for stretch in zone.excesses(row, limits["rise_share"], zones.elapsed):
+        for stretch in zone.excesses(row, limits["rise_share"], elapsed):
             is_lasting = stretch.end - stretch.start >= timeline.columns_in(_LASTING)
             yield ("rise" if is_lasting else "burst"), stretch
 

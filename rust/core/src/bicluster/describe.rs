@@ -5,8 +5,8 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use super::search::MemberFinder;
 use super::{Search, planes};
 use crate::error::require;
+use crate::gappy::known_sum;
 use crate::job::ranges;
-use crate::readings::known_sum;
 use crate::rows::{refuse_huge, require_matrix};
 use crate::{Job, Result};
 

@@ -2,7 +2,7 @@
 
 use super::absent::Absent;
 use super::events::{Event, Events};
-use super::series::{Clock, Repeats, WITHIN_RANGE, is_time, series};
+use super::series::{Clock, Reading, Repeats, WITHIN_RANGE, is_time, series};
 use super::span::Span;
 use super::{Ledger, intervals, register};
 use crate::error::{allocate, require, require_count};
@@ -110,8 +110,16 @@ pub fn place_into(
         meters.iter().zip(volumes.chunks_exact_mut(width).zip(estimated.chunks_exact_mut(width)));
     job.map(rows, |(&(meter, kind), (volumes, estimated))| {
         let mut events = Events::default();
+        let account = ledger.account(meter, job.level())?;
         let readings =
-            series(ledger, meter, &plan.clock, kind == Kind::Register, plan.repeats, &mut events);
+            series(&account, &plan.clock, kind == Kind::Register, plan.repeats, &mut events);
+        if kind == Kind::Volume && fill_the_grid(&readings, plan) {
+            for (index, reading) in readings.iter().enumerate() {
+                volumes[index] = reading.value;
+                estimated[index] = reading.estimated;
+            }
+            return Ok(events.list);
+        }
         let spans = if kind == Kind::Register {
             register::spans(readings, plan, &mut events)
         } else {
@@ -120,6 +128,17 @@ pub fn place_into(
         spread(&spans, plan.edges, kind == Kind::Flow, volumes, estimated);
         Ok(events.list)
     })
+}
+
+/// Whether there is one sound volume for each interval of an even grid, which leaves nothing to do.
+fn fill_the_grid(readings: &[Reading], plan: &Plan) -> bool {
+    let stamps = if plan.stamps_at_end { &plan.edges[1..] } else { plan.edges };
+    let is_in_place = |(index, reading): (usize, &Reading)| {
+        let is_sound = (0.0..intervals::LEAST_FAULT_CODE).contains(&reading.value);
+        let is_one_step = plan.edges[index + 1] - plan.edges[index] == plan.step;
+        is_sound & is_one_step & (reading.time == stamps[index]) & (reading.duration == 0)
+    };
+    readings.len() + 1 == plan.edges.len() && readings.iter().enumerate().all(is_in_place)
 }
 
 /// Shares each span, in order of start, among the intervals that it touches, by time.
@@ -139,6 +158,12 @@ fn spread(
     for span in spans.iter().filter(|span| !span.volume.is_nan() && span.end > span.start) {
         while first < volumes.len() && edges[first + 1] <= span.start {
             first += 1;
+        }
+        if first < volumes.len() && (span.start, span.end) == (edges[first], edges[first + 1]) {
+            volumes[first] += span.volume;
+            estimated[first] |= span.estimated;
+            covered[first] += span.seconds();
+            continue;
         }
         for cell in (first..volumes.len()).take_while(|&cell| edges[cell] < span.end) {
             let seconds = span.end.min(edges[cell + 1]) - span.start.max(edges[cell]);

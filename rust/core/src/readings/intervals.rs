@@ -14,8 +14,9 @@ use super::{DAY, HOUR, corrections, counter};
 const LONGEST_JOIN: i64 = 6 * HOUR;
 const MOST_GAPS_JOINED: i64 = 5;
 
+pub(super) const LEAST_FAULT_CODE: f64 = 9999.0;
 const FAULT_CODES: [f64; 9] = [
-    9999.0,
+    LEAST_FAULT_CODE,
     32767.0,
     65535.0,
     99999.0,
@@ -29,7 +30,7 @@ const FAULT_CODES: [f64; 9] = [
 /// One of [`FAULT_CODES`] is a real value unless it is at least this, far above the meter's others.
 fn least_fault_code(readings: &[Reading]) -> f64 {
     let values = || readings.iter().map(|reading| reading.value);
-    if !values().any(|value| value >= FAULT_CODES[0]) {
+    if !values().any(|value| value >= LEAST_FAULT_CODE) {
         return f64::INFINITY;
     }
     20.0 * quantile(values().filter(|v| *v > 0.0 && !FAULT_CODES.contains(v)).collect(), 0.9)

@@ -2,6 +2,7 @@
 
 use super::events::{EventKind, Events};
 use super::ledger::{Entry, Ledger};
+use super::packing::Account;
 use crate::Result;
 use crate::error::require;
 
@@ -13,6 +14,9 @@ pub(super) const WITHIN_RANGE: &str = "lie within 2^40 seconds of 0";
 pub(super) fn is_time(seconds: i64) -> bool {
     seconds.unsigned_abs() <= 1 << 40
 }
+
+/// A stamp that is set aside stays below this with its seconds, and no other is near it.
+const SET_ASIDE_BELOW: i64 = i64::MIN / 2;
 
 /// What each stamp code means. All slices have one entry a code.
 #[derive(Debug, Clone, Copy)]
@@ -70,24 +74,31 @@ pub(super) struct Reading {
 }
 
 pub(super) fn series(
-    ledger: &Ledger,
-    meter: usize,
+    account: &Account,
     clock: &Clock,
     is_register: bool,
     repeats: Repeats,
     events: &mut Events,
 ) -> Vec<Reading> {
-    let entries = || ledger.entries(meter).filter(|entry| clock.times[entry.code] != i64::MIN);
-    let (mut readings, mut folded, mut skipped) =
-        (Vec::with_capacity(entries().size_hint().1.unwrap_or(0)), Vec::new(), None);
-    for Entry { code, seconds, value, estimated } in entries() {
-        let time = clock.times[code] + seconds;
-        match clock.folds[code] {
+    let entries = || account.entries().filter(|entry| clock.times[entry.code] != i64::MIN);
+    let reading = |Entry { code, seconds, value, estimated }| Reading {
+        time: clock.times[code] + seconds,
+        value,
+        duration: clock.durations[code],
+        estimated,
+    };
+    let mut readings: Vec<Reading> = account.entries().map(reading).collect();
+    if !readings.iter().fold(true, |all, reading| all & (reading.time > SET_ASIDE_BELOW)) {
+        readings.retain(|reading| reading.time > SET_ASIDE_BELOW);
+    }
+    let mut folded = Vec::new();
+    let mut skipped = None;
+    for (index, entry) in entries().enumerate() {
+        match clock.folds[entry.code] {
             0 => {}
-            1.. => folded.push((readings.len(), clock.folds[code])),
-            _ => skipped = Some(time),
+            fold @ 1.. => folded.push((index, fold)),
+            _ => skipped = Some(readings[index].time),
         }
-        readings.push(Reading { time, value, duration: clock.durations[code], estimated });
     }
     if !unfold(&mut readings, folded, is_register)
         && let Some(time) = skipped

@@ -1,11 +1,16 @@
 //! What each meter's values look like, for deciding how a source is to be read.
 
+use std::hint::select_unpredictable;
+
+use fearless_simd::{Level, dispatch};
+
 use super::counter::Restarts;
 use super::events::Events;
 use super::gaps::Gaps;
 use super::ledger::Ledger;
 use super::pace::{Pace, gaps_between};
 use super::series::{Clock, Reading, Repeats, quantile, series};
+use crate::gappy::{Total, count};
 use crate::{Job, Result};
 
 /// The most values that a median is taken from.
@@ -69,26 +74,33 @@ pub struct Survey {
 pub fn survey(ledger: &Ledger, meters: &[usize], clock: &Clock, job: &Job) -> Result<Vec<Survey>> {
     clock.check(ledger)?;
     let of_meter = |&meter: &usize| {
-        Survey::of(series(ledger, meter, clock, false, Repeats::Missing, &mut Events::default()))
+        let account = ledger.account(meter, job.level())?;
+        let readings = series(&account, clock, false, Repeats::Missing, &mut Events::default());
+        Ok(dispatch!(job.level(), _simd => Survey::of(readings, job.level())))
     };
-    job.map_ranges(meters.len(), 8, |part| Ok(meters[part].iter().map(of_meter).collect()))
+    job.map_ranges(meters.len(), 8, |part| meters[part].iter().map(of_meter).collect())
 }
 
 impl Survey {
-    fn of(mut readings: Vec<Reading>) -> Self {
+    #[inline(always)]
+    fn of(mut readings: Vec<Reading>, level: Level) -> Self {
         let (Some(first), Some(last)) = (readings.first(), readings.last()) else {
             return Self::default();
         };
         let gaps = gaps_between(&readings);
         let pace = Pace::of(&readings, &gaps);
         let steps = pace.steps(&gaps);
-        let changes = || readings.windows(2).map(|pair| pair[1].value - pair[0].value);
-        let rises: Vec<f64> = changes().filter(|&change| change > 0.0).take(SAMPLE).collect();
-        let sampled = readings.iter().step_by(readings.len() / SAMPLE + 1);
-        let levels = sampled.map(|reading| reading.value).filter(|value| !value.is_nan());
+        let values: Vec<f64> = readings.iter().map(|reading| reading.value).collect();
+        let mut changes = vec![f64::NAN; values.len()];
+        for ((change, before), after) in changes[1..].iter_mut().zip(&values).zip(&values[1..]) {
+            *change = after - before;
+        }
+        let rises = first_of(&changes, |change| change > 0.0);
+        let sampled = values.iter().copied().step_by(values.len() / SAMPLE + 1);
+        let levels = sampled.filter(|value| !value.is_nan());
         let mut survey = Self {
             n_readings: readings.len(),
-            n_conflicts: readings.iter().filter(|reading| reading.value.is_nan()).count(),
+            n_conflicts: count(&values, f64::is_nan),
             first: first.time,
             last: last.time,
             step: pace.usual,
@@ -98,46 +110,65 @@ impl Survey {
             first_step: steps.first().copied().unwrap_or(pace.usual),
             last_step: steps.last().copied().unwrap_or(pace.usual),
             lattice: pace.lattice,
-            rises: changes().filter(|&change| change > 0.0).count(),
-            falls: changes().filter(|&change| change < 0.0).count(),
+            rises: count(&changes, |change| change > 0.0),
+            falls: count(&changes, |change| change < 0.0),
             level: quantile(levels.collect(), 0.5),
             least_rise: rises.iter().copied().reduce(f64::min).unwrap_or(0.0),
             rise: quantile(rises, 0.5),
-            sum: readings.iter().map(|r| r.value).filter(|value| !value.is_nan()).sum(),
+            sum: Total::of(&values, level).sum,
             ..Self::default()
         };
         survey.restarts = Restarts::of(&readings, survey.rises, survey.falls);
         if survey.rises > RISES_PER_FALL * (survey.falls + 1) || survey.restarts.n_restarts > 0 {
-            take_rises(&mut readings);
+            for (reading, &change) in readings.iter_mut().zip(&changes) {
+                reading.value = change;
+            }
+            survey.count_amounts(&changes);
+        } else {
+            survey.count_amounts(&values);
         }
-        let amounts = || readings.iter().map(|reading| reading.value);
-        let least = amounts().fold(f64::INFINITY, |least, amount| {
-            if amount > 0.0 && amount < least { amount } else { least }
-        });
-        survey.n_zeros = amounts().filter(|&amount| amount == 0.0).count();
-        let is_least = |amount: &f64| (amount - least).abs() < ROUNDING * least;
-        survey.n_least = amounts().filter(is_least).count();
-        let is_multiple = |amount: &f64| (amount / least - (amount / least).round()).abs() < 1e-3;
-        let some = || amounts().filter(|&amount| amount > least && !is_least(&amount)).take(SAMPLE);
-        if 10 * some().filter(is_multiple).count() < 9 * some().count() {
-            survey.n_least = 0;
-        }
-        let is_repeat = |a: &Reading, b: &Reading| (a.value - b.value).abs() < ROUNDING * a.value;
-        survey.longest_repeat =
-            readings.chunk_by(is_repeat).map(<[Reading]>::len).max().unwrap_or(0);
         if !pace.is_even {
             survey.gaps = Gaps::of(&readings, &gaps, &steps, pace.usual);
         }
         survey
     }
+
+    #[inline(always)]
+    fn count_amounts(&mut self, amounts: &[f64]) {
+        // Numbers above 0 are in the order of their bits, and a least integer is found on vectors.
+        let bits = |&amount: &f64| if amount > 0.0 { amount } else { f64::INFINITY }.to_bits();
+        let least = f64::from_bits(amounts.iter().map(bits).fold(bits(&0.0), u64::min));
+        self.n_zeros = count(amounts, |amount| amount == 0.0);
+        let is_least = |amount: f64| (amount - least).abs() < ROUNDING * least;
+        let is_multiple = |amount: f64| (amount / least - (amount / least).round()).abs() < 1e-3;
+        let larger = first_of(amounts, |amount| (amount > least) & !is_least(amount));
+        if 10 * count(&larger, is_multiple) >= 9 * larger.len() {
+            self.n_least = count(amounts, is_least);
+        }
+        let mut n_repeats = 0;
+        let mut most_repeats = 0;
+        for (before, after) in amounts.iter().zip(&amounts[1..]) {
+            let is_repeat = (before - after).abs() < ROUNDING * before;
+            n_repeats = select_unpredictable(is_repeat, n_repeats + 1, 0);
+            most_repeats = most_repeats.max(n_repeats);
+        }
+        self.longest_repeat = most_repeats + 1;
+    }
 }
 
-/// Replaces each value by its change since the one before.
-fn take_rises(readings: &mut [Reading]) {
-    let mut before = f64::NAN;
-    for reading in readings {
-        let value = reading.value;
-        reading.value -= before;
-        before = value;
+/// The first [`SAMPLE`] values that pass a test.
+#[inline(always)]
+fn first_of(values: &[f64], passes: impl Fn(f64) -> bool) -> Vec<f64> {
+    let mut found = vec![0.0; SAMPLE];
+    let mut n_found = 0;
+    for &value in values {
+        if n_found == SAMPLE {
+            break;
+        }
+        // Writing each value and keeping only some takes no branch.
+        found[n_found] = value;
+        n_found += usize::from(passes(value));
     }
+    found.truncate(n_found);
+    found
 }

@@ -1,8 +1,4 @@
-"""A leak in daily readings: a floor that the meter used to go below.
-
-People who move in and gardens raise the floor too, but they also make the days differ more. A leak
-adds the same to each day.
-"""
+"""The twin of `alerts/floors.rs`."""
 
 from collections.abc import Iterator
 
@@ -12,25 +8,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 from aquamotif._base.gappy import Flags, Floats, RunningSums, divide, slot_sums
 from aquamotif.expected.timeline import like_averages
 from aquamotif.studies.alerts.kind import Stretch
-from aquamotif.studies.alerts.volumes import Volumes
+from naive.alert_rules.volumes import Volumes
 
 _WEEK = 7
 _WEEKS_BEFORE = 8
 _FEWEST_DAYS_BEFORE = 21
 _FEWEST_DAYS = 10
-"""A floor must outlast a week of guests."""
 _LEAST_FACTOR = 2
-"""The floor must be so many times the usual week's lowest day."""
 _LEAST_SHARE = 0.2
-"""It must have risen by this share of the mean day, and above the lowest day of every week before."""
 _MARGIN_OVER_WEEKS = 1.25
 _FLAT = 0.06
 _FEWEST_FLAT_DAYS = 5
 _BUSY = 0.8
-"""Homes' floors wander. So the leak must stand alone on some days, such as weekends, or pass a busy day's use."""
 _MOST_WIDENING = 1.3
 _WIDENING_BY_THE_LEAK = 0.2
-"""The days may differ by the first factor more than before, and by this share of the leak, as pressure varies."""
 
 
 def raised_floors(meters: Volumes, chosen: Flags) -> Iterator[Stretch]:

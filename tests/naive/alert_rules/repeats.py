@@ -1,4 +1,4 @@
-"""One value again and again, from a meter whose values otherwise vary."""
+"""The twin of `summaries/repeats.rs`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,21 +7,13 @@ import numpy as np
 
 from aquamotif._base.gappy import Floats, runs
 
-STUCK_DAYS = 2
-"""Nothing that people do repeats to the last digit through two days and nights."""
 LEAST_REPEATS = 12
-"""Daily or monthly volumes in whole units repeat a few times by chance."""
 _ROUNDING = 1e-7
-"""Equal rises of a register differ by up to this share, once they are floating-point numbers."""
 _NEIGHBOURS = 24
-"""So many measured intervals beside the repeats show how the meter behaves when it works."""
 _LEAST_VALUES = 6
-"""With fewer different ones among them, it is a pump or a coarse register, which repeat by nature."""
 _ON_THE_FLOOR = 3
-"""So many of them at the same value, with none below, are a leak in a home that is now empty."""
 _FLOOR = 0.9
 _RESTS = 0.01
-"""A meter with a smaller share of zeros has them only when it fails."""
 
 
 class Repeat(NamedTuple):

@@ -38,7 +38,7 @@ pub struct Likeness<'a> {
 ///
 /// ```
 /// use aquamotif_core::Job;
-/// use aquamotif_core::readings::{Average, Likeness, like_averages};
+/// use aquamotif_core::summaries::{Average, Likeness, like_averages};
 ///
 /// let likeness = Likeness { keys: &[0, 1, 0, 1, 0, 1], count: 2, average: Average::Mean };
 /// let usual = like_averages(&[1.0, 10.0, 3.0, f64::NAN, 0.0, 0.0], likeness, &Job::serial())?;

@@ -1,8 +1,4 @@
-"""A leak that runs on and off at one rate, as a toilet does whose valve sticks.
-
-It need never last a whole day. Its rate shows in the nights on which it runs, when nothing is on top
-of it. The spells at that rate or more around those nights are then one stretch.
-"""
+"""The twin of `alerts/spells.rs`."""
 
 from collections.abc import Iterator
 
@@ -10,22 +6,16 @@ import numpy as np
 
 from aquamotif._base.gappy import Floats, runs
 from aquamotif.studies.alerts.kind import Stretch
-from aquamotif.studies.alerts.volumes import NIGHT, Volumes
+from naive.alert_rules.volumes import NIGHT, Volumes
 
 _FEWEST_STEPS = 5
-"""Of the register, in an hour. Ordinary use equals a smaller leak too often."""
 _SAME_RATE = 0.15
 _FEWEST_NIGHTS = 3
 _MOST_NIGHTS_APART = 5
-"""One rate must come back in so many nights, so close together. Sleepless nights differ."""
 _SHORTEST_SPELL = 4
-"""In hours. Washing machines and sprinklers are done sooner."""
 _PAUSE_HOURS = 36
-"""A leak that has paused for no longer is still going on."""
 _LEAST_SHARE_ON = 0.35
-"""Of the time. A sprinkler runs at one rate each night too, but for less."""
 _MOST_IN_ONE_SPELL = 0.6
-"""With a larger share of the hours in one spell, that is the leak, and the others are ordinary use."""
 
 
 def on_and_off(meters: Volumes, steps: Floats) -> Iterator[Stretch]:

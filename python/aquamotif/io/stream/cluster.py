@@ -1,4 +1,4 @@
-"""Where the work on pieces and blocks runs: on this machine's threads, or on a Dask cluster."""
+"""Running the work on pieces and blocks on a Dask cluster."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -7,15 +7,12 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from aquamotif._base.errors import InputError
 from aquamotif._base.progress import track
-from aquamotif._base.threads import check_n_jobs, ordered_map
 from aquamotif.io.cells.text import Codes
 from aquamotif.io.parse.scan import Piece
-from aquamotif.io.sources.spill import Place, Spill
 from aquamotif.io.stream.pieces import StampList
 
 T = TypeVar("T")
@@ -80,46 +77,6 @@ def _sort_piece(
         sorter := _Sorter(homes, take),
     )
     sorter.flush()
-
-
-class Threads:
-    """This machine. Records that must be regrouped go to a temporary file."""
-
-    is_closed = False
-
-    def __init__(self, n_jobs: int | None) -> None:
-        self._n_jobs = n_jobs
-
-    def map(self, task: Callable[[Any], T], items: list[Any], label: str) -> Iterable[T]:
-        return track(
-            ordered_map(task, items, check_n_jobs(None) or self._n_jobs), label, len(items)
-        )
-
-    def regroup(
-        self, pieces: list[Piece], book: StampList, homes: list[Homes], n_blocks: int
-    ) -> list[Any]:
-        """Return, for each block, its records or something that yields them in the order of the source."""
-        spill = Spill()
-        schema = pa.schema({name: pa.from_numpy_dtype(kind) for name, kind in _TYPES.items()})
-
-        def spill_piece(number: int) -> list[tuple[int, Place]]:
-            places = []
-
-            def take(records: pd.DataFrame) -> None:
-                batch = pa.record_batch([records[name].to_numpy() for name in _TYPES], schema)
-                bounds = np.searchsorted(records["block"].to_numpy(), np.arange(n_blocks + 1))
-                for block in np.flatnonzero(np.diff(bounds)).tolist():
-                    own = batch[bounds[block] : bounds[block + 1]]
-                    places.append((block, spill.write(own)))
-
-            _sort_piece(pieces[number], book, homes[number], take)
-            return places
-
-        stores: list[list[Place]] = [[] for _ in range(n_blocks)]
-        for places in self.map(spill_piece, list(range(len(pieces))), "Regrouping"):
-            for block, place in places:
-                stores[block].append(place)
-        return [partial(map, spill.read, store) for store in stores]
 
 
 class Cluster:
