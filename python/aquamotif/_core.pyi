@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Self, TypeAlias, final
 
 import numpy as np
@@ -27,7 +29,11 @@ __all__ = [
     "interpolate",
     "kmeans",
     "like_averages",
+    "log_weights",
     "look_up",
+    "needs_matrix",
+    "neighbour_distances",
+    "pair_distances",
     "period_means",
     "plain_numbers",
     "resolutions",
@@ -38,7 +44,10 @@ __all__ = [
     "slot_sums",
     "statistics",
     "tally",
+    "tree_of_distances",
+    "tree_of_rows",
     "without_overlap",
+    "write_workbook",
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
@@ -99,7 +108,7 @@ def look_up(table: _Codes, codes: _Codes) -> _Codes: ...
 def code_counts(codes: _Codes, n_codes: int) -> _Ints: ...
 def plain_numbers(
     characters: NDArray[np.uint8], bounds: _Codes, decimal_mark: str
-) -> _Floats | None: ...
+) -> tuple[_Floats, NDArray[np.uint8]] | None: ...
 
 @final
 class StampCodes:
@@ -127,7 +136,7 @@ class Ledger:
     ) -> list[tuple[int, str, int, int, int, float]]: ...
 
 _Series: TypeAlias = NDArray[Any] | tuple[NDArray[Any], list[int]]
-_Fit: TypeAlias = tuple[_Floats, _Counts, float, int]
+_Fit: TypeAlias = tuple[_Floats, _Counts, _Floats, float, int]
 
 def dtw(
     a: _Floats, b: _Floats, radius: int | None, with_path: bool
@@ -149,10 +158,21 @@ def silhouettes(
 def dispersion(
     x: _Floats, labels: _Ints, min_cluster_size: int, with_davies_bouldin: bool, n_jobs: int | None
 ) -> tuple[float, float, float, float, int, int]: ...
-def kmeans(x: _Floats, runs: object, greedy: bool, centres: _Floats | None) -> _Fit: ...
-def dba_kmeans(x: _Floats, runs: object, radius: int | None) -> _Fit: ...
+def kmeans(
+    x: _Floats, runs: object, greedy: bool, centres: _Floats | None, weights: _Floats | None
+) -> _Fit: ...
+def needs_matrix(linkage: str, n_rows: int, width: int) -> bool: ...
+def tree_of_rows(x: _Floats, linkage: str, n_jobs: int | None) -> _Floats: ...
+def tree_of_distances(distances: _Floats, n_rows: int, linkage: str) -> _Floats: ...
+def pair_distances(x: _Floats, n_jobs: int | None) -> _Floats: ...
+def neighbour_distances(x: _Floats, rank: int, n_jobs: int | None) -> _Floats: ...
+def log_weights(
+    x: _Floats, scales: _Floats, floor: float, out: NDArray[np.float32], n_jobs: int | None
+) -> None: ...
+def dba_kmeans(x: _Series, runs: object, radius: int | None, centres: _Floats | None) -> _Fit: ...
 def assign(
     x: _Floats, centres: _Floats, runners_up: bool, n_jobs: int | None
 ) -> tuple[_Counts, _Floats, _Counts, _Counts, _Floats]: ...
 def distances(x: _Floats, centres: _Floats, out: _Floats, n_jobs: int | None) -> None: ...
+def write_workbook(sheets: Sequence[object], path: Path) -> None: ...
 def check_finite(x: _Floats) -> None: ...

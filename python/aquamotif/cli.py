@@ -1,12 +1,15 @@
 """The ``aquamotif`` command. It imports the library only once a command needs it."""
 
 import argparse
+import atexit
+import gc
 import os
 import shlex
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +78,15 @@ _READING: dict[str, dict[str, Any]] = {
 
 _MOST_IN_MEMORY = 60_000_000
 """Past about so many readings, some 2 GB in memory, the input is streamed."""
+_LIBRARIES_OF_A_REPORT = (
+    "sklearn.ensemble",
+    "matplotlib.figure",
+    "matplotlib.backends.backend_agg",
+)
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+"""Python's own 700 make it go through the libraries' objects again and again, for a fifth of a run."""
+_SWITCH_SECONDS = 0.0005
+"""How long a thread that is back from a kernel waits for the GIL."""
 
 
 def _studies(text: str) -> list[str]:
@@ -214,7 +226,9 @@ def _conditions(texts: list[str] | None) -> dict[str, list[str]] | None:
 
 
 @contextmanager
-def _readings(arguments: argparse.Namespace) -> Iterator[Any]:
+def _readings(arguments: argparse.Namespace, modules: Sequence[str] = ()) -> Iterator[Any]:
+    """Read the source, and meanwhile import some modules that will be needed."""
+    from aquamotif._base.threads import meanwhile
     from aquamotif.io.sources.files import estimate_readings
 
     source, options = _source(arguments)
@@ -229,7 +243,14 @@ def _readings(arguments: argparse.Namespace) -> Iterator[Any]:
     stream = arguments.stream
     if stream is None:
         stream = estimate_readings(source) > _MOST_IN_MEMORY
-    yield (am.summarize if stream else am.read_meters)(source, **options)
+    if stream:
+        yield am.summarize(source, **options)
+        return
+    # Two threads must not import the same library, so the reader's own come first.
+    read_meters = am.read_meters
+    with meanwhile(lambda: list(map(import_module, modules)), arguments.n_jobs):
+        readings = read_meters(source, **options)
+    yield readings
 
 
 def _chosen_studies(arguments: argparse.Namespace) -> list[str]:
@@ -247,11 +268,13 @@ def _check_results(
 ) -> None:
     """Refuse the output folder now, and not after minutes of work."""
     from aquamotif._base.results_folder import ResultsFolder
-    from aquamotif.studies.analysis import file_names
 
-    ResultsFolder(arguments.output).check(
-        file_names(_chosen_studies(arguments), with_attributes), inputs
-    )
+    folder = ResultsFolder(arguments.output)
+    # The names of the files take every study's imports, which can otherwise wait.
+    if not folder.is_all_ours(inputs):
+        from aquamotif.studies.analysis import file_names
+
+        folder.check(file_names(_chosen_studies(arguments), with_attributes), inputs)
 
 
 def _print_findings(sentences: Iterable[str]) -> None:
@@ -271,14 +294,15 @@ def _report(readings: Any, arguments: argparse.Namespace, **options: Any) -> Non
 
 
 def _analyze(arguments: argparse.Namespace) -> None:
-    from aquamotif.studies.alerts.kinds import default_thresholds, with_changes
-
     thresholds = dict(arguments.threshold)
-    with_changes(default_thresholds(), thresholds)
+    if thresholds:
+        from aquamotif.studies.alerts.kinds import default_thresholds, with_changes
+
+        with_changes(default_thresholds(), thresholds)
     only = _conditions(arguments.only)
     inputs = _inputs(*arguments.files, arguments.attributes, arguments.weather)
     _check_results(arguments, inputs, arguments.attributes is not None)
-    with _readings(arguments) as readings:
+    with _readings(arguments, _LIBRARIES_OF_A_REPORT) as readings:
         _report(
             readings,
             arguments,
@@ -379,8 +403,19 @@ def _as_flag(option: Option) -> str:
     return " ".join(f"--{name} {shlex.quote(str(value))}" for value in values)
 
 
+def _tune_process() -> None:
+    """Set what only a program, and no library, may set."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # The matrices are small, and idle BLAS threads spin on the cores that the kernels need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    if argv is None:
+        _tune_process()
     parser = _parser()
     arguments = parser.parse_args(argv)
     if arguments.version:

@@ -38,6 +38,18 @@ def test_overlap_filter_across_batches():
     assert list(ranked.without_overlap(0.3)) == naive.without_overlap(ranked, 0.3, "jaccard")
 
 
+@pytest.mark.parametrize("measure", ["jaccard", "smaller"])
+@pytest.mark.parametrize("miner", [CCC(3, 3), Lagged(5, 4, 1)], ids=repr)
+def test_overlap_filter_with_enough_kept_to_file_them(miner, measure):
+    symbols = np.random.default_rng(0).integers(-1, 3, (130, 60))
+    patterns = miner.fit(symbols).patterns_
+    ranked = patterns.sort("area")[:2300]
+    expected = naive.without_overlap(ranked, 0.45, measure)
+    assert len(ranked) > 1024
+    assert sum(pattern in set(expected) for pattern in ranked[:1024]) > 512
+    assert list(ranked.without_overlap(0.45, measure)) == expected
+
+
 def test_overlap_between_periods_is_measured_in_time():
     days = dated(np.zeros((3, 14), int), start="2024-01-01")
     weeks = dated(np.zeros((4, 4), int), "7D", "2024-01-01").iloc[::-1]

@@ -27,12 +27,14 @@ def test_plain_numbers_are_pythons(mark):
     texts = [f"{number:.{rng.integers(12)}f}" for number in numbers] + ["1e3", ".5", "5.", "+2", ""]
     cells = pa.array([text.replace(".", mark) for text in texts])
     expected = [float(text or "nan") for text in texts]
-    np.testing.assert_array_equal(_core.plain_numbers(*Bytes.of(cells), mark), expected)
+    values, n_decimals = _core.plain_numbers(*Bytes.of(cells), mark)
+    np.testing.assert_array_equal(values, expected)
+    assert n_decimals.tolist() == [len(text.partition(".")[2]) for text in texts]
 
 
-@pytest.mark.parametrize("cell", [".", "-", "1.2.3", "1,5", " 1", "1 L", "٣"])
+@pytest.mark.parametrize("cell", [".", "-", "1.2.3", "1,5", " 1", "1 L", "1:", "/1", "٣"])
 def test_other_cells_are_not_plain(cell):
-    assert _core.plain_numbers(*Bytes.of(pa.array(["1", cell])), ".") is None
+    assert _core.plain_numbers(*Bytes.of(pa.array(["123456789", cell])), ".") is None
 
 
 def test_padding_comes_off():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aquamotif._base import files
+from aquamotif._base.threads import meanwhile
 
 MANIFEST = "summary.json"
 
@@ -38,10 +39,21 @@ class ResultsFolder:
         for name in (*names, MANIFEST):
             files.check_replaceable(self.path / name, self.is_as_written, inputs)
 
+    def is_all_ours(self, inputs: Collection[Path]) -> bool:
+        """Return whether any file could be written here without harm."""
+        files.check_writable(self.path)
+        present = list(self.path.iterdir()) if self.path.is_dir() else []
+        return all(
+            self.is_as_written(file) and not files.is_among(file, inputs) for file in present
+        )
+
     def write(
         self, writers: Mapping[str, Writer], summary: Mapping[str, Any], inputs: Collection[Path]
     ) -> None:
-        """Replace the earlier results, so that none outlives its report."""
+        """Replace the earlier results, so that none outlives its report.
+
+        The first file is written beside all the others, so it should be the slowest.
+        """
         self.check(writers, inputs)
         earlier = [self.path / name for name in self._checksums]
         outdated = [
@@ -52,8 +64,9 @@ class ResultsFolder:
             and not files.is_among(file, inputs)
         ]
         with files.staged(self.path, outdated) as scratch:
-            for name, write in writers.items():
-                write(scratch / name)
+            first, *others = writers
+            with meanwhile(lambda: [writers[name](scratch / name) for name in others]):
+                writers[first](scratch / first)
             checksums = {name: _checksum(scratch / name) for name in sorted(writers)}
             manifest = {**summary, "files": list(checksums), "sha256": checksums}
             text = json.dumps(manifest, indent=1, default=str)

@@ -67,6 +67,19 @@ def count_threads(n_jobs: int | None) -> int:
     return max(1, min(wanted if wanted > 0 else cores + 1 + wanted, _MOST_THREADS))
 
 
+@contextmanager
+def meanwhile(task: Callable[[], object], n_jobs: int | None = None) -> Iterator[None]:
+    """Run a task beside this block, or after it if there is one thread. The block's error comes first."""
+    if count_threads(n_jobs) == 1:
+        yield
+        task()
+        return
+    with ThreadPoolExecutor(1, initializer=_outer_n_jobs.set, initargs=(1,)) as pool:
+        running = pool.submit(task)
+        yield
+        running.result()
+
+
 def ordered_map(task: Callable[[T], R], items: Iterable[T], n_jobs: int | None) -> Iterator[R]:
     """Map on threads, in order, reading no further ahead than the threads can use."""
     n_threads, items = count_threads(n_jobs), iter(items)

@@ -1,6 +1,7 @@
 """One pattern, expanded."""
 
 from functools import cached_property
+from statistics import correlation
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,17 @@ from aquamotif import _core
 from aquamotif.bicluster.search import Search
 from aquamotif.bicluster.sentences import Told, sentence
 from aquamotif.data import periods
+
+_MEMBERS_FOR_A_CYCLE = 200
+_LEAST_SWING = 0.5
+"""In levels. A flatter mean course is no rhythm."""
+_LEAST_CORRELATION = 0.9
+
+
+def _is_course_of(course: list[float], word: list[int]) -> bool:
+    """Return whether some members' mean levels go as a word does. The lists are too short for NumPy."""
+    varies = len(course) > 2 and max(course) - min(course) > _LEAST_SWING and max(word) > min(word)
+    return varies and correlation(course, word) > _LEAST_CORRELATION
 
 
 class Pattern:
@@ -131,19 +143,18 @@ class Pattern:
         interval, width = self.search.interval, self.search.symbols.shape[1]
         if interval is None or self.flat:
             return None
-        rows, columns = self.rows[:200, None], self.columns[:200]
+        symbols = self.search.symbols
+        rows = self.rows[:_MEMBERS_FOR_A_CYCLE, None]
+        columns = self.starts[:_MEMBERS_FOR_A_CYCLE, None] + np.arange(self.n_columns)
 
         def recurs(lag: int) -> bool:
             moved = columns + lag
-            cells = np.where(
-                (moved >= 0) & (moved < width),
-                self.search.symbols[rows, moved.clip(0, width - 1)],
-                -1,
-            )
-            seen = (cells >= 0).any(axis=0)
-            course = np.maximum(cells, 0).sum(axis=0)[seen] / (cells >= 0).sum(axis=0)[seen]
-            varies = seen.sum() > 2 and np.ptp(course) > 0.5 and np.ptp(self.symbols[seen]) > 0
-            return bool(varies and np.corrcoef(course, self.symbols[seen])[0, 1] > 0.9)
+            cells = symbols[rows, moved % width]
+            is_known = (moved >= 0) & (moved < width) & (cells >= 0)
+            counts = is_known.sum(axis=0)
+            seen = counts > 0
+            course = cells.sum(axis=0, where=is_known)[seen] / counts[seen]
+            return _is_course_of(course.tolist(), self.symbols[seen].tolist())
 
         for name, length in ("daily", 86_400), ("weekly", 604_800):
             lag = length // periods.seconds(interval)

@@ -137,9 +137,10 @@ class PatternSet(Sequence[Pattern]):
                 lambda search, positions: np.transpose(search.core.coherence(positions))
             )
             frame[["virtual_error", "mean_squared_residue"]] = measures
+            ids = {id(search): search.row_labels.to_numpy(object) for search in self.searches}
             frame[["description", "symbols", "members"]] = pd.DataFrame(
                 [
-                    (p.describe(), p.symbols.tolist(), p.search.row_labels[p.rows].tolist())
+                    (p.describe(), p.symbols.tolist(), ids[id(p.search)][p.rows].tolist())
                     for p in self
                 ],
                 columns=range(3),
@@ -398,6 +399,8 @@ class PatternSet(Sequence[Pattern]):
         )
         sources = np.concatenate([self._sources, homes[other._sources]])
         positions = np.concatenate([self._positions, other._positions])
+        if homes.min() >= len(self.searches):
+            return PatternSet(tuple(searches), sources, positions)
         firsts = np.sort(np.unique(sources << 40 | positions, return_index=True)[1])
         return PatternSet(tuple(searches), sources[firsts], positions[firsts])
 

@@ -43,7 +43,8 @@ def sentence(pattern: Told) -> str:
     cells = pattern.cells
     levels = cells - pattern.shifts[:, None]
     stages = _stages(levels, cells >= 0) if pattern.errors.any() else _runs(pattern.symbols)
-    holds = [_hold(stage, levels, cells >= 0) for stage in stages]
+    is_known = cells >= 0
+    holds = [_hold(stage, levels, is_known) for stage in stages]
     # An edge that only half of the members hold is where the others spent their errors.
     for side in 0, -1:
         while len(stages) > 1 and 2 * holds[side].sum() <= len(cells):

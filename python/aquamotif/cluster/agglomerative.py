@@ -1,18 +1,19 @@
-"""Agglomerative clustering, by SciPy's linkage."""
+"""Agglomerative clustering."""
 
 from typing import Any, Self
 
 import numpy as np
-from scipy.cluster import hierarchy
 from sklearn.base import BaseEstimator, ClusterMixin
 
-from aquamotif._base.arrays import as_floats, require_finite
+from aquamotif import _core
+from aquamotif._base.alignment import laid_out
+from aquamotif._base.arrays import as_floats, as_numbers, require_finite
 from aquamotif._base.checks import check_choice
 from aquamotif._base.errors import InputError
 from aquamotif._base.estimators import check_fitted, remember_columns
 from aquamotif._base.memory import require_memory
 from aquamotif._base.threads import check_n_jobs
-from aquamotif.cluster.centres import Floats, Labels, by_size, check_n_clusters, euclidean
+from aquamotif.cluster.centres import Floats, Labels, by_size, check_n_clusters
 from aquamotif.metrics import dtw_matrix
 from aquamotif.metrics.warping import check_radius
 
@@ -23,6 +24,8 @@ class Agglomerative(ClusterMixin, BaseEstimator):
     """Merge the two nearest clusters until one is left, and cut that tree.
 
     Clusters are numbered by size. Equal rows are never split, so there may be fewer than asked for.
+    Ward and centroid linkage take memory in proportion to the rows, unless the metric is DTW. The
+    others hold the distances of all pairs.
 
     Parameters
     ----------
@@ -34,7 +37,7 @@ class Agglomerative(ClusterMixin, BaseEstimator):
     radius : int, optional
         For DTW.
     n_jobs : int, optional
-        Threads for DTW.
+        Threads; by default one for each core.
 
     Attributes
     ----------
@@ -73,30 +76,33 @@ class Agglomerative(ClusterMixin, BaseEstimator):
         check_n_jobs(self.n_jobs)
         if check_radius(self.radius) is not None and self.metric != "dtw":
             raise InputError("radius is for metric='dtw'")
-        require_memory(
-            9 * len(values) ** 2, f"a tree of {len(values):,} rows",
-            "cluster a sample, or use KMeans, DBAKMeans or MixedSOM, which need no matrix",
-        )  # fmt: skip
         if distances is not None and np.shape(distances) != (len(values) * (len(values) - 1) // 2,):
             raise InputError("distances must have one value for each pair of rows")
-        self.linkage_ = np.empty((0, 4))
-        if len(values) > 1:
-            self.linkage_ = hierarchy.linkage(
-                self._distances(values) if distances is None else distances, self.linkage
-            )
+        self.linkage_ = self._tree(values, distances).reshape(-1, 4)
         remember_columns(self, X, values)
         self.labels_ = self.cut(self.n_clusters)
         return self
 
-    def _distances(self, values: Floats) -> Floats:
-        if self.metric == "dtw":
-            return dtw_matrix(values, None, self.radius, self.n_jobs, condensed=True)
-        if self.metric == "euclidean":
-            return _pairs(values, self.n_jobs)
-        lengths = np.linalg.norm(values, axis=1, keepdims=True)
-        units = np.hstack([values / np.where(lengths > 0, lengths, 1), lengths == 0])
-        chords = _pairs(units, self.n_jobs)
-        return chords if self.linkage in ("ward", "centroid") else np.square(chords, out=chords) / 2
+    def _tree(self, values: Floats, distances: Floats | None) -> Floats:
+        n_jobs = check_n_jobs(self.n_jobs)
+        if self.metric == "cosine":
+            lengths = np.linalg.norm(values, axis=1, keepdims=True)
+            values = np.hstack([values / np.where(lengths > 0, lengths, 1), lengths == 0])
+        takes_chords = self.metric == "cosine" and self.linkage in ("ward", "centroid")
+        if distances is None and (self.metric == "euclidean" or takes_chords):
+            if _core.needs_matrix(self.linkage, *values.shape):
+                _require_matrices(1, len(values))
+            return _core.tree_of_rows(values, self.linkage, n_jobs)
+        # The core works on a copy.
+        _require_matrices(2, len(values))
+        if distances is None and self.metric == "dtw":
+            distances = dtw_matrix(values, None, self.radius, n_jobs, condensed=True)
+        elif distances is None:
+            distances = _core.pair_distances(values, n_jobs)
+            distances *= distances
+            distances /= 2
+        pairs = laid_out(as_numbers(distances, "distances"), np.float64)
+        return _core.tree_of_distances(pairs, len(values), self.linkage)
 
     def cut(self, n_clusters: int) -> Labels:
         """Return the labels for another number of clusters, from the same tree."""
@@ -113,11 +119,10 @@ class Agglomerative(ClusterMixin, BaseEstimator):
         return by_size(parents[:n])
 
 
-def _pairs(values: Floats, n_jobs: int | None) -> Floats:
-    """Return the condensed Euclidean distances."""
-    pairs, done = np.empty(len(values) * (len(values) - 1) // 2), 0
-    for first in range(0, len(values), 128):
-        for at, row in enumerate(euclidean(values[first : first + 128], values[first:], n_jobs)):
-            later = row[at + 1 :]
-            pairs[done : (done := done + len(later))] = later
-    return pairs
+def _require_matrices(count: int, n_rows: int) -> None:
+    n_pairs = n_rows * (n_rows - 1) // 2
+    require_memory(
+        count * n_pairs * np.dtype(np.float64).itemsize,
+        f"a tree of {n_rows:,} rows",
+        "cluster a sample, or use Ward's linkage, KMeans, DBAKMeans or MixedSOM, which need no matrix",
+    )

@@ -14,7 +14,7 @@ from sklearn.base import (
 
 from aquamotif import _core
 from aquamotif._base.alignment import laid_out
-from aquamotif._base.arrays import as_floats
+from aquamotif._base.arrays import as_floats, as_numbers
 from aquamotif._base.checks import check_count
 from aquamotif._base.errors import InputError
 from aquamotif._base.estimators import check_columns
@@ -29,6 +29,20 @@ def check_n_clusters(n_clusters: object, n_rows: int) -> int:
     if (count := check_count("n_clusters", n_clusters)) > n_rows:
         raise InputError(f"n_samples={n_rows} should be >= n_clusters={count}")
     return count
+
+
+def as_weights(sample_weight: Any, n_rows: int) -> Floats | None:
+    """Return one weight for each row, given those or one for all."""
+    if sample_weight is None:
+        return None
+    weights = as_numbers(sample_weight, "sample_weight")
+    if weights.shape not in ((), (n_rows,)):
+        raise InputError(f"sample_weight must have shape ({n_rows},), and has {weights.shape}")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError("sample_weight must be finite, and not negative")
+    if not weights.any():
+        raise InputError("sample_weight must have a weight above zero")
+    return laid_out(np.broadcast_to(weights, n_rows), np.float64)
 
 
 def euclidean(values: Floats, centres: Floats, n_jobs: int | None = None) -> Floats:
@@ -89,9 +103,11 @@ class CentreModel(
         """Return each row's distance to each centre."""
         return self._distances(self._checked(X))
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return minus the summed squared distances to the nearest centres."""
-        return -float(self._nearest(self._checked(X))[1].sum())
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return minus the summed squared distances to the nearest centres, each times its weight."""
+        costs = self._nearest(self._checked(X))[1]
+        weights = as_weights(sample_weight, len(costs))
+        return -float(costs.sum() if weights is None else costs @ weights)
 
     @property
     def _n_features_out(self) -> int:

@@ -3,14 +3,19 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aquamotif import _core
 from aquamotif._base.arrays import as_floats
 from aquamotif._base.checks import check_choice, check_count, check_number
-from aquamotif._base.estimators import as_seed, remember_columns
+from aquamotif._base.estimators import as_seed, check_columns, check_fitted, remember_columns
 from aquamotif._base.threads import check_n_jobs
-from aquamotif.cluster.centres import CentreModel, Floats, Labels, check_n_clusters
-from aquamotif.metrics.warping import check_radius, dtw_matrix
+from aquamotif.cluster.centres import CentreModel, Floats, Labels, as_weights, check_n_clusters
+from aquamotif.metrics.warping import all_series, check_radius, dtw_matrix, end_to_end
+
+_AUTO_STARTS = 10
+_WORK_OF_A_MOMENT = 100_000
+"""Values times centres, for which that many starts take about a millisecond."""
 
 
 class Runs(NamedTuple):
@@ -24,10 +29,20 @@ class Runs(NamedTuple):
     n_jobs: int | None
 
 
+class Fit(NamedTuple):
+    """What both kernels give."""
+
+    centres: Floats
+    labels: NDArray[np.uint32]
+    costs: Floats
+    inertia: float
+    n_iter: int
+
+
 class _Lloyd(CentreModel):
-    def _runs(self, values: Floats, n_init: object) -> Runs:
+    def _runs(self, n_rows: int, n_init: object) -> Runs:
         return Runs(
-            check_n_clusters(self.n_clusters, len(values)),
+            check_n_clusters(self.n_clusters, n_rows),
             check_count("n_init", n_init),
             check_count("max_iter", self.max_iter),
             check_number("tol", self.tol),
@@ -35,21 +50,21 @@ class _Lloyd(CentreModel):
             check_n_jobs(self.n_jobs),
         )
 
-    def _keep(self, X: Any, values: Floats, fit: tuple[Any, ...]) -> Self:
-        centres, labels, self.inertia_, self.n_iter_ = fit
-        self.cluster_centers_, self.labels_ = (
-            centres.reshape(-1, values.shape[1]),
-            labels.astype(np.int64),
-        )
-        remember_columns(self, X, values)
+    def _keep(self, X: Any, fit: Fit) -> Self:
+        self.cluster_centers_ = fit.centres.reshape(self.n_clusters, -1)
+        self.labels_ = fit.labels.astype(np.int64)
+        self.inertia_ = fit.inertia
+        self.n_iter_ = fit.n_iter
+        remember_columns(self, X, self.cluster_centers_)
         return self
 
 
 class KMeans(_Lloyd):
     """k-means, with its restarts inside the kernel.
 
-    A cluster that empties takes the row farthest from its centre. With fewer distinct rows than
-    clusters, equal rows stay together and some labels are not used.
+    Bounds spare it most distances, and change no result. A cluster that empties takes the row
+    farthest from its centre. With fewer distinct rows than clusters, equal rows stay together and
+    some labels are not used.
 
     Parameters
     ----------
@@ -99,21 +114,41 @@ class KMeans(_Lloyd):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster the rows of `X`, of shape (n, n_features)."""
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of `X`.
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+        y : ignored
+        sample_weight : array of shape (n,), optional
+            How many times each row counts. One of weight 0 gets a label, and moves no centre.
+
+        Returns
+        -------
+        KMeans
+        """
         values = as_floats(X)
-        if named := isinstance(self.init, str):
+        weights = as_weights(sample_weight, len(values))
+        if weights is None or weights.all():
+            return self._keep(X, self._solve(values, weights))
+        self._keep(X, self._solve(values[weights > 0], weights[weights > 0]))
+        self.labels_ = self._nearest(values)[0]
+        return self
+
+    def _solve(self, values: Floats, weights: Floats | None) -> Fit:
+        given = None
+        if isinstance(self.init, str):
             check_choice("init", self.init, ("k-means++", "random"))
-        greedy, n_init = named and self.init == "k-means++", self.n_init
+        else:
+            given = as_floats(self.init, "init")
+        is_greedy = given is None and self.init == "k-means++"
+        n_init = self.n_init
         if isinstance(n_init, str) and n_init == "auto":
-            n_init = (
-                1
-                if greedy and values.size * check_count("n_clusters", self.n_clusters) > 100_000
-                else 10
-            )
-        given = None if named else as_floats(self.init, "init")
-        return self._keep(
-            X, values, _core.kmeans(values, self._runs(values, n_init), greedy, given)
+            is_large = values.size * check_count("n_clusters", self.n_clusters) > _WORK_OF_A_MOMENT
+            n_init = 1 if is_greedy and is_large else _AUTO_STARTS
+        return Fit(
+            *_core.kmeans(values, self._runs(len(values), n_init), is_greedy, given, weights)
         )
 
 
@@ -125,6 +160,7 @@ class DBAKMeans(_Lloyd):
     n_clusters : int
     radius : int, optional
         The Sakoe-Chiba radius.
+    init : "k-means++" or array of shape (n_clusters, length)
     n_init : int
         The number of k-means++ starts, of which the best is kept.
     max_iter : int
@@ -139,6 +175,9 @@ class DBAKMeans(_Lloyd):
     ----------
     labels_ : ndarray of shape (n,)
     cluster_centers_ : ndarray of shape (n_clusters, length)
+        As long as the longest series.
+    distances_ : ndarray of shape (n,)
+        From each series to its centre.
     inertia_ : float
         The sum of the squared DTW distances to the centres. tslearn's is their mean.
     n_iter_ : int
@@ -155,6 +194,7 @@ class DBAKMeans(_Lloyd):
         n_clusters: int = 8,
         radius: int | None = None,
         *,
+        init: Any = "k-means++",
         n_init: int = 1,
         max_iter: int = 50,
         tol: float = 1e-4,
@@ -163,6 +203,7 @@ class DBAKMeans(_Lloyd):
     ) -> None:
         self.n_clusters = n_clusters
         self.radius = radius
+        self.init = init
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
@@ -170,15 +211,39 @@ class DBAKMeans(_Lloyd):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster the series of `X`, of shape (n, length) or (n, length, 1)."""
-        values = as_floats(X)
-        return self._keep(
-            X,
-            values,
-            _core.dba_kmeans(values, self._runs(values, self.n_init), check_radius(self.radius)),
-        )
+        """Cluster some series.
 
-    def _distances(self, values: Floats) -> Floats:
+        Parameters
+        ----------
+        X : array of shape (n, length) or (n, length, 1), or list of series of any lengths
+            In the second form, which is tslearn's, NaN at the end of a series is padding.
+        y : ignored
+
+        Returns
+        -------
+        DBAKMeans
+        """
+        series = all_series(X, "X")
+        given = None
+        if isinstance(self.init, str):
+            check_choice("init", self.init, ("k-means++",))
+        else:
+            given = as_floats(self.init, "init")
+        runs = self._runs(len(series), self.n_init)
+        fit = Fit(*_core.dba_kmeans(end_to_end(series), runs, check_radius(self.radius), given))
+        self.distances_ = np.sqrt(fit.costs)
+        self._has_one_length = not isinstance(series, list)
+        return self._keep(X, fit)
+
+    def _checked(self, X: Any) -> Any:
+        """A table must have the columns of the table that was fitted. Other series may have any length."""
+        check_fitted(self)
+        series = all_series(X, "X")
+        if self._has_one_length and not isinstance(series, list) and np.ndim(X) == 2:
+            check_columns(self, X, series)
+        return series
+
+    def _distances(self, values: Any) -> Floats:
         return dtw_matrix(values, self.cluster_centers_, self.radius, self.n_jobs)
 
     def _nearest(self, values: Floats) -> tuple[Labels, Floats]:

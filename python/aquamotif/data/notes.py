@@ -1,6 +1,7 @@
 """The table of everything that was recognised, repaired or set aside."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,9 +28,20 @@ class Note(NamedTuple):
 
 
 def notes_table(notes: Iterable[Note]) -> pd.DataFrame:
-    table = pd.DataFrame(list(notes), columns=Note._fields)
+    rows = list(notes)
+    # Most blocks of meters have none, and building a table takes a millisecond.
+    return _table(rows) if rows else _empty_table().copy()
+
+
+def _table(rows: list[Note]) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=Note._fields)
     table = table.astype({"count": "int64", "amount": "float64"})
     return table[["meter", "kind", "start", "end", "count", "amount", "note"]]
+
+
+@cache
+def _empty_table() -> pd.DataFrame:
+    return _table([])
 
 
 def join_notes(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
@@ -37,5 +49,6 @@ def join_notes(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return notes_table(
         Note(*row)
         for table in tables
+        if len(table)
         for row in table[list(Note._fields)].itertuples(index=False, name=None)
     )

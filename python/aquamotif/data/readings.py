@@ -478,6 +478,12 @@ def tally_all(block: Readings) -> Tally:
     return Tally.of(*block.cells(), block.times, np.zeros(len(block), np.int64))
 
 
+def _volumes(block: Readings) -> pd.DataFrame:
+    return block.volumes
+
+
+VOLUMES = Step("volumes", _volumes)
+"""For the few meters that a report draws."""
 TALLY = Step("tally", tally_all, summed=True)
 
 

@@ -39,7 +39,8 @@ def _one_series(values: Any, name: str) -> NDArray[Any]:
     return series
 
 
-def _all_series(X: Any, name: str) -> NDArray[Any] | list[NDArray[Any]]:
+def all_series(X: Any, name: str) -> NDArray[Any] | list[NDArray[Any]]:
+    """Return a matrix, or a list if the series differ in length."""
     if isinstance(X, list | tuple) or (
         isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1
     ):
@@ -54,10 +55,10 @@ def _all_series(X: Any, name: str) -> NDArray[Any] | list[NDArray[Any]]:
 
 def as_series(X: Any, name: str = "X", dtype: Any = np.float64) -> Series:
     """Return series of any lengths as the kernels take them."""
-    return _laid_out(_all_series(X, name), dtype)
+    return end_to_end(all_series(X, name), dtype)
 
 
-def _laid_out(series: NDArray[Any] | list[NDArray[Any]], dtype: Any) -> Series:
+def end_to_end(series: NDArray[Any] | list[NDArray[Any]], dtype: Any = np.float64) -> Series:
     if isinstance(series, list):
         return np.concatenate(series, dtype=dtype), [
             0,
@@ -133,8 +134,8 @@ def dtw_matrix(
     """
     if condensed and Y is not None:
         raise InputError("condensed=True is for the distances within X, and takes no Y")
-    x = _all_series(X, "X")
-    y = x if Y is None else _all_series(Y, "Y")
+    x = all_series(X, "X")
+    y = x if Y is None else all_series(Y, "Y")
     single = all(
         row.dtype == np.float32 for s in (x, y) for row in (s if isinstance(s, list) else [s])
     )
@@ -144,9 +145,9 @@ def dtw_matrix(
         f"a matrix of {len(x):,} by {len(y):,} distances",
         "take it in blocks with dtw_matrix(X[a:b], X), or use silhouette_score or " "DBAKMeans, which need no matrix",
     )  # fmt: skip
-    others = None if Y is None else _laid_out(y, dtype)
+    others = None if Y is None else end_to_end(y, dtype)
     _core.dtw_matrix(
-        _laid_out(x, dtype),
+        end_to_end(x, dtype),
         others,
         bool(condensed),
         check_radius(radius),
@@ -186,8 +187,8 @@ def dtw_barycenter(
     >>> dtw_barycenter([[0, 4, 0, 0], [0, 0, 4, 0]], init=[0, 1, 0, 0])
     array([0., 4., 0., 0.])
     """
-    series = _all_series(X, "X")
-    x = _laid_out(series, np.float64)
+    series = all_series(X, "X")
+    x = end_to_end(series, np.float64)
     if init is not None:
         first = laid_out(_one_series(init, "init"), np.float64)
     else:

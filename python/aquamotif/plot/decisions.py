@@ -56,10 +56,9 @@ def alert(readings: MeterData, found: Any, ax: Axes | None = None) -> Axes:
         ylim=(0, (0.85 + 0.2 * len(lines)) * top if top > 0 else 1),
         ylabel=unit.name,
     )
-    ax.set_title(
+    style.title(
+        ax,
         f"{style.plain(found['meter'], 20)}: {found['kind'].replace('_', ' ')}, {wording.date(found['start'])}",
-        fontsize=10,
-        loc="left",
     )
     ax.margins(x=0)
     return ax
@@ -84,7 +83,7 @@ def night_flow(study: Any, zone: str | None = None, ax: Axes | None = None) -> A
         color=style.BLUE,
     )
     ax.set(ylim=(0, None), ylabel=study.flow_unit.name)
-    ax.set_title(style.plain(nights.name), fontsize=10, loc="left")
+    style.title(ax, style.plain(nights.name))
     return ax
 
 

@@ -41,8 +41,6 @@ def event(study: Any, number: int = 1, *, ax: Axes | None = None) -> Axes:
             )
     ax.set_ylim(bottom=0)
     ax.set_ylabel("use over the usual")
-    ax.set_title(
-        f"{number}: {wording.dates(own['start'], own['end'], interval)}", loc="left", fontsize=10
-    )
+    style.title(ax, f"{number}: {wording.dates(own['start'], own['end'], interval)}")
     style.legend(ax)
     return ax

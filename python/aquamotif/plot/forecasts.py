@@ -40,5 +40,5 @@ def forecast(study: Any, meter: str | None = None, *, ax: Axes | None = None) ->
         )
         ax.plot(x[is_future], ahead["expected"], color=style.BLUE, linewidth=1)
     ax.set(ylim=(0, None), ylabel=curves.attrs["unit"])
-    ax.set_title(style.plain(curves.attrs["meter"]), loc="left", fontsize=10)
+    style.title(ax, style.plain(curves.attrs["meter"]))
     return ax

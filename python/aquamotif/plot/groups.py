@@ -32,10 +32,8 @@ def members(study: Any, group: int | None = 1, ax: Axes | None = None) -> Axes:
     if group is not None:
         ax.plot(x, study.centres.loc[group], color=style.colour(group - 1), linewidth=2.2)
     name = f"Fitting no {study.noun}" if group is None else f"{study.noun.capitalize()} {group}"
-    ax.set_title(
-        f"{name}: {wording.plural(len(own), 'meter' if own.name == 'meter' else 'day')}",
-        fontsize=10,
-        loc="left",
+    style.title(
+        ax, f"{name}: {wording.plural(len(own), 'meter' if own.name == 'meter' else 'day')}"
     )
     ax.set_ylim(bottom=min(0, study.centres.min(axis=None)))
     return ax
@@ -126,10 +124,12 @@ def som(fitted: Any, show: str | int = "hits", ax: Axes | None = None) -> Axes:
                 color="white" if hits > values.max() / 2 else "black",
             )
     elif isinstance(show, str):
-        ax.figure.colorbar(cells, ax=ax, shrink=0.8).ax.tick_params(labelsize=8)
+        ax.figure.colorbar(cells, cax=ax.inset_axes((1.04, 0.1, 0.04, 0.8))).ax.tick_params(
+            labelsize=8
+        )
     else:
         cells.set_clim(state["weights_"].min(), np.quantile(state["weights_"], 0.98))
-    ax.set_title(style.plain(title), fontsize=10)
+    style.title(ax, style.plain(title), "center")
     ax.set(
         aspect="equal", xlim=(-0.7, places[:, 0].max() + 0.7), ylim=(places[:, 1].max() + 0.7, -0.7)
     )
@@ -172,7 +172,7 @@ def dendrogram(fitted: Any, of: str = "meters", ax: Axes | None = None) -> Axes:
         fontsize=6,
     )
     ax.set(ylabel="distance", ylim=(0, None))
-    ax.set_title(of.capitalize() * (leaves is not None), fontsize=10, loc="left")
+    style.title(ax, of.capitalize() * (leaves is not None))
     return ax
 
 

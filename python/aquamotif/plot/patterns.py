@@ -15,10 +15,14 @@ from numpy.typing import NDArray
 
 from aquamotif.bicluster import Pattern, PatternSet
 from aquamotif.bicluster.search import as_symbols
+from aquamotif.cluster import Agglomerative
 from aquamotif.plot import style
 from aquamotif.preprocessing import LEVELS
 
-_MOST_ROWS, _MOST_POINTS = 1500, 20_000
+_MOST_ROWS = 600
+"""A picture has fewer rows of pixels."""
+_MOST_POINTS = 5000
+"""More would cover each other."""
 
 
 def symbols(
@@ -36,7 +40,7 @@ def symbols(
     ax.imshow(
         np.ma.masked_less(cells[_like_together(cells)] if order else cells, 0),
         cmap=ListedColormap(shades).with_extremes(bad=style.GREY), vmin=-0.5, vmax=len(names) - 0.5,
-        aspect="auto", interpolation="nearest", extent=(x[0], end, len(matrix), 0),
+        aspect="auto", interpolation="nearest", interpolation_stage="data", extent=(x[0], end, len(matrix), 0),
     )  # fmt: skip
     ax.set_ylabel("meters")
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
@@ -53,13 +57,15 @@ def symbols(
 
 
 def _like_together(cells: NDArray[np.int8]) -> NDArray[np.intp]:
-    from scipy.cluster.hierarchy import leaves_list, linkage
+    from scipy.cluster.hierarchy import leaves_list
 
     if len(cells) < 3:
         return np.arange(len(cells))
     sampled = cells[:, style.spaced(cells.shape[1], 400)]
     means = np.maximum(sampled, 0).sum(axis=1) / np.maximum((sampled >= 0).sum(axis=1), 1)
-    return leaves_list(linkage(np.where(sampled < 0, means[:, None], sampled), "ward"))
+    return leaves_list(
+        Agglomerative(1).fit(np.where(sampled < 0, means[:, None], sampled)).linkage_
+    )
 
 
 def pattern(found: Pattern, values: pd.DataFrame | None = None, ax: Axes | None = None) -> Axes:

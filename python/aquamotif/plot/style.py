@@ -1,7 +1,7 @@
 """The look that all pictures share. It is set on each axes, never in matplotlib's global state."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,11 @@ def nothing(ax: Axes, why: str) -> Axes:
     ax.set_axis_off()
     ax.text(0.5, 0.5, why, ha="center", transform=ax.transAxes)
     return ax
+
+
+def title(ax: Axes, text: str, side: Literal["left", "center"] = "left") -> None:
+    # Given its height, matplotlib need not measure all else on the axes to find one.
+    ax.set_title(text, loc=side, fontsize=10, y=1)
 
 
 def colour(number: int) -> str:

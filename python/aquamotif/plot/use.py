@@ -87,7 +87,7 @@ def meter(
         for place, case in enumerate(alerts[alerts["meter"] == own.meters[0]].itertuples()):
             _shade(ax, case.start, case.end, case.kind.replace("_", " "), place)
     _finish(ax, x, flows, unit)
-    ax.set_title(style.plain(own.meters[0], 60), loc="left", fontsize=10)
+    style.title(ax, style.plain(own.meters[0], 60))
     return ax
 
 

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import xlsxwriter
 
+from aquamotif import _core
 from aquamotif._base.document import Measure
+from aquamotif._base.gappy import Floats, row_statistics
 from aquamotif._base.spreadsheets import flat
 from aquamotif.data import wording
 from aquamotif.data.flows import FlowUnit, VolumeUnit
@@ -19,6 +20,10 @@ MOST_CELLS = 1_000_000
 _MOST_COLUMNS = 16_384
 _LONGEST_TEXT = 32_767
 _WIDEST = 70
+_NUMBER_WIDTH = 12
+_TIME_WIDTH = 16
+"""In characters."""
+_ROWS_FOR_A_WIDTH = 200
 _EXCEL_EPOCH = pd.Timestamp("1899-12-30")
 
 
@@ -28,24 +33,32 @@ class Sheet(NamedTuple):
     """Of its columns. Those that are dates all have the measure under the key ``""``."""
 
 
+class SheetColumn(NamedTuple):
+    header: str | float
+    """Text, or a date as a spreadsheet counts it."""
+    width: float
+    number_format: str | None
+    cells: Floats | list[bool | None] | list[str | None]
+
+
+class LaidOutSheet(NamedTuple):
+    name: str
+    columns: list[SheetColumn]
+    footer: str | None
+
+
 def write_workbook(
     sheets: Mapping[str, Sheet], unit: str | None, flow: FlowUnit, path: Path
 ) -> None:
     """Write each cell by its type, so that text is never read as a number or a formula."""
-    with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
-        styles = {
-            "header": book.add_format({"bold": True, "bottom": 1}),
-            "day": book.add_format({"num_format": "yyyy-mm-dd"}),
-            "time": book.add_format({"num_format": "yyyy-mm-dd hh:mm"}),
-        }
-        for name, sheet in sheets.items():
-            _write_sheet(book.add_worksheet(name), _in_units(sheet, unit, flow), styles)
+    laid_out = [_lay_out(name, _in_units(sheet, unit, flow)) for name, sheet in sheets.items()]
+    _core.write_workbook(laid_out, path)
 
 
 def _in_units(sheet: Sheet, unit: str | None, flow: FlowUnit) -> pd.DataFrame:
     table = flat(sheet.table).iloc[:, :_MOST_COLUMNS]
     if measure := sheet.measures.get(""):
-        shown = flow if measure == "flow" else VolumeUnit.of(unit, sheet.table.median().median())
+        shown = flow if measure == "flow" else VolumeUnit.of(unit, _usual(sheet.table))
         table = pd.concat([table.iloc[:, :1], table.iloc[:, 1:] * shown.factor], axis=1)
         return table.rename(
             columns={table.columns[0]: f"{table.columns[0]} (values in {shown.name})"}
@@ -62,45 +75,37 @@ def _in_units(sheet: Sheet, unit: str | None, flow: FlowUnit) -> pd.DataFrame:
     return table.rename(columns=names)
 
 
-def _write_sheet(page: Any, table: pd.DataFrame, styles: dict[str, Any]) -> None:
+def _usual(table: pd.DataFrame) -> float:
+    """Return the median of the columns' medians."""
+    return float(pd.Series(row_statistics(table.to_numpy().T)["median"]).median())
+
+
+def _lay_out(name: str, table: pd.DataFrame) -> LaidOutSheet:
     shown = table[: MOST_CELLS // max(table.shape[1], 1)]
-    writers = []
-    cells = []
-    for place, (name, values) in enumerate(shown.items()):
-        width = 12
-        if pd.api.types.is_datetime64_any_dtype(values):
-            style = "day" if (values.dropna() == values.dropna().dt.normalize()).all() else "time"
-            page.set_column(place, place, 16, styles[style])
-            values = (values - _EXCEL_EPOCH) / pd.Timedelta(days=1)
-        elif not pd.api.types.is_numeric_dtype(values):
-            values = values.map(lambda cell: str(cell)[:_LONGEST_TEXT], na_action="ignore").astype(
-                object
-            )
-            width = int(min(max([len(str(name)), *map(len, values.dropna()[:200])]) + 2, _WIDEST))
-            page.set_column(place, place, width)
-        else:
-            page.set_column(
-                place,
-                place,
-                width if isinstance(name, pd.Timestamp) else max(width, len(str(name)) + 4),
-            )
-        if isinstance(name, pd.Timestamp):
-            page.write_datetime(0, place, name, styles["day"])
-        else:
-            page.write_string(0, place, str(name), styles["header"])
-        if pd.api.types.is_bool_dtype(values):
-            writers.append(page.write_boolean)
-        elif pd.api.types.is_numeric_dtype(values):
-            writers.append(page.write_number)
-            values = values.replace([np.inf, -np.inf], np.nan)
-        else:
-            writers.append(page.write_string)
-        cells.append(values.to_numpy(object, na_value=None))
-    for row, own in enumerate(zip(*cells, strict=True), 1):
-        for place, cell in enumerate(own):
-            if cell is not None:
-                writers[place](row, place, cell)
-    page.freeze_panes(1, 1)
+    footer = None
     if len(shown) < len(table):
         n_more = wording.plural(len(table) - len(shown), "more row")
-        page.write_string(len(shown) + 2, 0, f"{n_more} are in the CSV file of this name.")
+        footer = f"{n_more} are in the CSV file of this name."
+    return LaidOutSheet(name, [_column(label, values) for label, values in shown.items()], footer)
+
+
+def _as_days(times: Any) -> Any:
+    return (times - _EXCEL_EPOCH) / pd.Timedelta(days=1)
+
+
+def _column(label: object, values: pd.Series) -> SheetColumn:
+    header = _as_days(label) if isinstance(label, pd.Timestamp) else str(label)
+    header_width = len(header) if isinstance(header, str) else 0
+    if pd.api.types.is_datetime64_any_dtype(values):
+        are_dates = (values.dropna() == values.dropna().dt.normalize()).all()
+        number_format = "yyyy-mm-dd" if are_dates else "yyyy-mm-dd hh:mm"
+        return SheetColumn(header, _TIME_WIDTH, number_format, _as_days(values).to_numpy())
+    width = max(_NUMBER_WIDTH, header_width + 4)
+    if pd.api.types.is_bool_dtype(values):
+        return SheetColumn(header, width, None, values.to_numpy(object, na_value=None).tolist())
+    if pd.api.types.is_numeric_dtype(values):
+        return SheetColumn(header, width, None, values.to_numpy(np.float64, na_value=np.nan))
+    cells = values.to_numpy(object, na_value=None)
+    texts = [None if cell is None else str(cell)[:_LONGEST_TEXT] for cell in cells]
+    longest = max([header_width, *map(len, filter(None, texts[:_ROWS_FOR_A_WIDTH]))])
+    return SheetColumn(header, min(longest + 2, _WIDEST), None, texts)

@@ -49,13 +49,12 @@ def write(report: Report, folder: ResultsFolder, inputs: Collection[Path]) -> Pa
     """Write the page, the tables and the summary, and return the page's path."""
     meters = _meters(report)
     tables = {"meters.csv": meters, "patterns.csv": pd.DataFrame(columns=["pattern"])}
-    writers: dict[str, Writer] = {"report.html": partial(_write_text, _page(report))}
+    writers: dict[str, Writer] = {"report.html": partial(_write_page, report)}
     measures: dict[str, dict[str, Measure]] = {}
     for chapter in report.chapters:
         measures |= chapter.section.measures
         tables |= chapter.section.tables
         writers |= chapter.section.files
-    writers |= {name: partial(_write_table, table) for name, table in tables.items()}
     sheets = {
         name.removesuffix(".csv").replace("_", " "): workbook.Sheet(
             tables[name], measures.get(name, {})
@@ -66,6 +65,7 @@ def write(report: Report, folder: ResultsFolder, inputs: Collection[Path]) -> Pa
     writers[workbook.FILE] = partial(
         workbook.write_workbook, sheets, report.readings.unit, FlowUnit.of(report.readings)
     )
+    writers |= {name: partial(_write_table, table) for name, table in tables.items()}
     folder.write(writers, _summary(report, meters), inputs)
     return folder.path / "report.html"
 
@@ -83,8 +83,8 @@ def write_plainly(
     folder.write(writers, summary, inputs)
 
 
-def _write_text(text: str, path: Path) -> None:
-    path.write_text(text, encoding="utf-8")
+def _write_page(report: Report, path: Path) -> None:
+    path.write_text(_page(report), encoding="utf-8")
 
 
 def _write_table(table: pd.DataFrame, path: Path) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
@@ -30,9 +30,8 @@ from aquamotif.studies.calendars import on_local_clock
 from aquamotif.studies.declaration import Context, NotApplicable
 from aquamotif.studies.inflow import find_inflow
 from aquamotif.studies.meter_pages import meter_pages
-from aquamotif.studies.registry import STUDIES, declared
+from aquamotif.studies.registry import STUDIES, declared, steps_of
 from aquamotif.studies.result import Result, drawn
-from aquamotif.studies.summarizing import steps_of
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -85,7 +84,7 @@ class Analysis(Result):
             report = writing.Report(
                 readings=self.readings,
                 n_studied=len(self._context.chosen),
-                chapters=self._chapters(),
+                chapters=self._chapters,
                 meter_pages=meter_pages(self._context),
                 attributes=self.attributes,
                 settings=self.settings,
@@ -95,7 +94,7 @@ class Analysis(Result):
             return writing.write(report, results, self._inputs)
 
     def findings(self) -> list[str]:
-        sections = [chapter.section for chapter in self._chapters()]
+        sections = [chapter.section for chapter in self._chapters]
         return [" ".join(section.findings) for section in sections if section.findings]
 
     def overview(self) -> pd.DataFrame:
@@ -105,6 +104,7 @@ class Analysis(Result):
         """Draw the total use, with the shared events marked."""
         return drawn("total", self._context.chosen, self.events, ax=ax)
 
+    @cached_property
     def _chapters(self) -> list[Chapter]:
         results = self._context.results
         chapters = []

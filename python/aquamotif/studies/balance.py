@@ -162,4 +162,10 @@ def _section(table: pd.DataFrame, context: Context) -> Section:
     )
 
 
-STUDY = Study(title="Inflow and losses", run=_run, section=_section, files=("water_balance.csv",))
+STUDY = Study(
+    title="Inflow and losses",
+    run=_run,
+    section=_section,
+    selects=True,
+    files=("water_balance.csv",),
+)

@@ -60,6 +60,8 @@ class Study(Generic[R]):
     title: str
     needs: Callable[[MeterData], Iterable[Step[Any]]] = lambda readings: ()
     """The steps that its defaults take from such readings. A summary holds their results."""
+    selects: bool = False
+    """Whether it takes further steps from meters that it chooses. A saved summary holds those too."""
     after: tuple[str, ...] = ()
     """The studies whose results it uses, if those are run too."""
     run: Callable[[Context], R]

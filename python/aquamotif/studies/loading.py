@@ -11,7 +11,7 @@ from aquamotif.io.stream.summary import open_summary
 from aquamotif.studies.grouping.migration import from_format_1
 from aquamotif.studies.grouping.model import FORMAT, VERSION
 from aquamotif.studies.registry import STUDIES, declared
-from aquamotif.studies.summarizing import usual_steps
+from aquamotif.studies.summarizing import NEEDS
 
 
 def load(path: PathLike) -> Any:
@@ -27,7 +27,7 @@ def load(path: PathLike) -> Any:
     with reading(str(path)), Path(path).expanduser().open("rb") as file:
         text = file.read(4)
         if text == b"PAR1":
-            return open_summary(Path(path).expanduser(), usual_steps)
+            return open_summary(Path(path).expanduser(), NEEDS)
         version, content = storage.loads(text + file.read(), str(path), FORMAT, VERSION)
     models = [declared(name).model for name in STUDIES]
     by_name = {model.__name__: model for model in models if model}

@@ -243,5 +243,9 @@ def _section(study: NightFlows, context: Context) -> Section:
 
 
 STUDY = Study(
-    title="Night flow", run=_run, section=_section, files=(_ZONES_FILE, _STEPS_FILE, _NIGHTS_FILE)
+    selects=True,
+    title="Night flow",
+    run=_run,
+    section=_section,
+    files=(_ZONES_FILE, _STEPS_FILE, _NIGHTS_FILE),
 )

@@ -1,31 +1,29 @@
 """A summary of a large source that holds what the studies need."""
 
-from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
-from aquamotif._base.errors import TooLittleData
 from aquamotif._base.threads import limited_to
 from aquamotif.data.readings import MeterData
 from aquamotif.data.steps import Step
 from aquamotif.io.options import Options
-from aquamotif.io.stream.summary import Summary, summarize_source
+from aquamotif.io.stream.summary import Needs, Summary, summarize_source
 from aquamotif.studies import data_section
-from aquamotif.studies.registry import STUDIES, declared
-
-
-def steps_of(studies: Iterable[str], readings: MeterData) -> list[Step[Any]]:
-    """Return the steps that some studies take from such readings."""
-    steps: list[Step[Any]] = []
-    for name in studies:
-        with suppress(TooLittleData):
-            steps += declared(name).needs(readings)
-    return steps
+from aquamotif.studies.registry import STUDIES, declared, steps_of
 
 
 def usual_steps(readings: MeterData) -> list[Step[Any]]:
     """Return the steps of a whole report."""
     return [*data_section.needs(readings), *steps_of(STUDIES, readings)]
+
+
+def _rehearse(readings: MeterData) -> None:
+    # It takes half a second to import, and only saving needs it.
+    from aquamotif.studies.analysis import analyze
+
+    analyze(readings, studies=[name for name in STUDIES if declared(name).selects]).findings()
+
+
+NEEDS = Needs(steps=usual_steps, rehearse=_rehearse)
 
 
 def summarize(source: Any, client: Any = None, **reading_options: Any) -> Summary:
@@ -49,4 +47,4 @@ def summarize(source: Any, client: Any = None, **reading_options: Any) -> Summar
     """
     options = Options(**reading_options)
     with limited_to(options.n_jobs):
-        return summarize_source(source, options, client, usual_steps)
+        return summarize_source(source, options, client, NEEDS)

@@ -62,8 +62,8 @@ pub fn plain_numbers<'py>(
     characters: PyReadonlyArray1<'py, u8>,
     bounds: PyReadonlyArray1<'py, i32>,
     decimal_mark: char,
-) -> PyResult<Option<Vector<'py, f64>>> {
+) -> PyResult<Option<(Vector<'py, f64>, Vector<'py, u8>)>> {
     let texts = Texts::new(cells(&characters)?, cells(&bounds)?).map_err(to_python)?;
-    let values = py.detach(|| columns::plain_numbers(texts, decimal_mark as u8));
-    Ok(values.map(|values| values.into_pyarray(py)))
+    let found = py.detach(|| columns::plain_numbers(texts, decimal_mark as u8));
+    Ok(found.map(|found| (found.values.into_pyarray(py), found.n_decimals.into_pyarray(py))))
 }

@@ -63,7 +63,7 @@ fn sizes_that_do_not_fit() {
         Err(Error::Count { found: 3, expected: 4, .. })
     ));
     assert_eq!(
-        kmeans(rows, 3, Start::Greedy(1), UNTIL, 0, job).unwrap_err(),
+        kmeans(rows.into(), 3, Start::Greedy(1), UNTIL, 0, job).unwrap_err(),
         Error::Clusters { n_clusters: 3, n_rows: 2 }
     );
 }
@@ -73,7 +73,7 @@ fn settings_that_are_no_numbers() {
     let job = &Job::serial();
     let rows = Rows::new(&SOUND, 2, job).unwrap();
     let until = Convergence { tol: f64::NAN, ..UNTIL };
-    let fit = kmeans(rows, 2, Start::Greedy(1), until, 0, job);
+    let fit = kmeans(rows.into(), 2, Start::Greedy(1), until, 0, job);
     assert!(matches!(fit, Err(Error::Argument { name: "tol", .. })));
     assert!(matches!(Coherence::of(&[f64::NAN], 1, job), Err(Error::Argument { .. })));
 }

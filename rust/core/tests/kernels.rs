@@ -140,7 +140,7 @@ fn kmeans_ends_at_a_fixed_point() {
     for_matrices(700, 20, |values, width, job| {
         let rows = Rows::new(values, width, job).unwrap();
         for start in [Start::Greedy(20), Start::Random(20), Start::Greedy(1)] {
-            let found = kmeans(rows, 5, start, until, 0, job).unwrap();
+            let found = kmeans(rows.into(), 5, start, until, 0, job).unwrap();
             let mut inertia = 0.0;
             for (label, centre) in found.centres.chunks(width).enumerate() {
                 let members = values
@@ -175,7 +175,7 @@ fn dba_kmeans_labels_are_nearest() {
             Rows::new(values, width, job).unwrap(),
             4,
             Some(2),
-            1,
+            Start::Greedy(1),
             Convergence { max_iter: 9, tol: 1e-4 },
             0,
             job,

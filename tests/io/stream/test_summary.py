@@ -109,6 +109,26 @@ def test_a_saved_summary_stands_alone_and_remembers_its_source(exports, tmp_path
         am.load(path)
 
 
+@pytest.mark.parametrize("role", ["customer", "zone", "inflow"])
+def test_a_saved_summary_gives_the_same_page_without_its_source(role, tmp_path):
+    volumes = am.datasets.make_town(12, 60, fault_share=0.3).readings.volumes.copy()
+    if role != "customer":
+        volumes.loc["main"] = 1.2 * volumes.sum() + 50
+        volumes.loc["main", "2023-02-10":"2023-02-14"] += 900
+    source = tmp_path / "source.csv"
+    volumes.T.to_csv(source)
+    summary = am.summarize(source, unit="L", role="zone" if role == "zone" else None)
+    path = summary.save(tmp_path / "summary.parquet")
+    analysis = am.analyze(summary)
+    assert (analysis.settings["inflow"] == "main") == (role == "inflow")
+    expected = analysis.write(tmp_path / "before").read_text("utf-8")
+    assert "The readings around the first cases" in expected
+    source.unlink()
+    alone = am.analyze(am.load(path))
+    assert alone.skipped == analysis.skipped
+    assert alone.write(tmp_path / "after").read_text("utf-8") == expected
+
+
 @pytest.mark.parametrize(("name", "regrouped"), [("sorted.csv", False), ("by_month", True)])
 def test_a_cluster_gives_the_same(exports, client, name, regrouped):
     summary = am.summarize(exports / name, client)

@@ -113,9 +113,10 @@ def _plain(text: pa.Array, decimal: str, strict: bool) -> Numbers | None:
     is_other = counts[mark] > 0 and decimal == other_mark(mark)
     if all(counts.values()) or (strict and is_other):
         return None
-    values = _core.plain_numbers(*cells, mark)
-    if values is None:
+    found = _core.plain_numbers(*cells, mark)
+    if found is None:
         return None
+    values, n_decimals = found
     numbers = Numbers(values, np.zeros(0, np.intp))
     if strict:
         return numbers
@@ -127,7 +128,7 @@ def _plain(text: pa.Array, decimal: str, strict: bool) -> Numbers | None:
     if not counts[mark]:
         numbers.signs = {sign: 0 for sign, least in _LEAST.items() if largest >= least}
         return numbers
-    three_places = cells.has(mark, _GROUP + 1) & (np.diff(cells.bounds) > _GROUP)
+    three_places = n_decimals == _GROUP
     if n_typed := cells.count("e"):
         three_places &= ~cells.has("e", 2)
     if not n_typed and not three_places.any():

@@ -134,6 +134,8 @@ _FIRST_DAYS = ((1900, 1, 1), (1904, 1, 2))
 
 def as_text(column: pa.Array) -> pa.Array:
     """Write any column as text, with nothing for a missing cell."""
+    if column.type == pa.string() and not column.null_count:
+        return column
     if isinstance(column.type, pa.BaseExtensionType):
         return pa.array([cell_text(cell) for cell in column.to_pylist()], pa.string())
     if pa.types.is_floating(column.type):

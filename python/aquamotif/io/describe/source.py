@@ -33,7 +33,8 @@ from aquamotif.io.spec import Form, Role, TableSpec
 
 _HEAD_ROWS = 1200
 _DIGITS = re.compile(r"\d+")
-_PADDING = re.compile(r'[\s"\ufeff]')
+_PADDING = re.compile(r'\0[\s"=\ufeff]|\s\0')
+"""What `bare` would take off some cell of a row, when a NUL stands on either side of each."""
 _MOST_POOLED = 8
 """The tables of one header that are sampled, evenly spread among them."""
 
@@ -151,7 +152,9 @@ def _problem(error: InputError) -> str:
 
 
 def _bare(rows: Rows) -> Rows:
-    return [list(map(bare, row)) if _PADDING.search("".join(row)) else row for row in rows]
+    return [
+        list(map(bare, row)) if _PADDING.search("\0".join(["", *row, ""])) else row for row in rows
+    ]
 
 
 def _by_header(

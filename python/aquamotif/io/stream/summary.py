@@ -1,6 +1,8 @@
 """Readings that are too large to load: the kept results of steps, and a way back to the source."""
 
 import datetime
+import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -9,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from xxhash import xxh3_64_hexdigest
 
 from aquamotif._base import storage
 from aquamotif._base.errors import SourceGone
@@ -30,8 +33,19 @@ from aquamotif.io.stream.pieces import with_partitions
 
 T = TypeVar("T")
 
-UsualSteps = Callable[[MeterData], list[Step[Any]]]
-"""Gives the steps that a summary of such readings is to hold. The caller knows which those are."""
+
+class Needs(NamedTuple):
+    """What a summary is to hold. The caller knows what that is."""
+
+    steps: Callable[[MeterData], list[Step[Any]]]
+    """Gives those that are run on all meters of such readings."""
+    rehearse: Callable[[MeterData], object]
+    """Asks for all else that a report does, such as the readings of the few meters that it draws."""
+
+
+_OF_SOME = " of "
+"""Stands between a step's key and the digest of the meters, for a result of only some of them."""
+_HAS_SUFFIX = re.compile(_OF_SOME + "[0-9a-f]{16}$")
 
 
 class Change(NamedTuple):
@@ -61,15 +75,22 @@ class Summary(MeterData):
     _results: dict[str, Any]
     _origin: Origin
     _changes: list[Change]
-    _usual_steps: UsualSteps
+    _needs: Needs
+    _of_some: dict[str, Any]
+    """The results that a rehearsal took from selections of meters. All selections share them."""
+    _is_rehearsing: bool = False
 
     def _kept(self) -> dict[str, Any]:
         return self._results
 
     def _run(self, steps: list[Step[Any]]) -> dict[str, Any]:
         # Reading costs more than the steps do, so a pass also does what is likely to be asked next.
-        usual = [step for step in self._usual_steps(self) if step.key not in self._results]
-        return super()._run(list({step.key: step for step in (*steps, *usual)}.values()))
+        usual = [step for step in self._needs.steps(self) if step.key not in self._results]
+        if not self._is_rehearsing:
+            return super()._run(list({step.key: step for step in (*steps, *usual)}.values()))
+        results = super()._run(steps)
+        self._of_some.update({key + _suffix(self.meters): own for key, own in results.items()})
+        return results
 
     def map_blocks(self, task: Callable[[Readings], T]) -> Iterator[T]:
         origin = self._origin
@@ -87,6 +108,13 @@ class Summary(MeterData):
                 for key, result in self._results.items()
                 if isinstance(result, pd.DataFrame)
             }
+            if self._of_some:
+                suffix = _suffix(part.meters)
+                part._results |= {
+                    key.removesuffix(suffix): result
+                    for key, result in self._of_some.items()
+                    if key.endswith(suffix)
+                }
         if start is None and end is None:
             return part
         times = part._stand_in().select(start=start, end=end).times
@@ -118,6 +146,7 @@ class Summary(MeterData):
             setattr(new, name, getattr(outcome, name))
         new._changes = [*self._changes, change]
         new._results = {}
+        new._of_some = {}
         return new
 
     def save(self, path: PathLike) -> Path:
@@ -127,7 +156,10 @@ class Summary(MeterData):
         """
         saved.check_target(path, self.sources)
         with suppress(SourceGone):
-            self.prepare(self._usual_steps(self))
+            self.prepare(self._needs.steps(self))
+            rehearsal = self._copy()
+            rehearsal._is_rehearsing = True
+            self._needs.rehearse(rehearsal)
         about = {
             "times": self.times,
             "unit": self.unit,
@@ -139,8 +171,14 @@ class Summary(MeterData):
             "options": saved.plain_options(self._origin.options),
             "changes": [list(change) for change in self._changes],
         }
-        results = self._results | {saved.WITNESS: self._origin.witness.loc[self.meters]}
+        of_all = _suffix(self.meters)
+        of_some = {key: own for key, own in self._of_some.items() if not key.endswith(of_all)}
+        results = self._results | of_some | {saved.WITNESS: self._origin.witness.loc[self.meters]}
         return saved.write(path, saved.Contents(self.meters, results, about))
+
+
+def _suffix(meters: pd.Index) -> str:
+    return _OF_SOME + xxh3_64_hexdigest(json.dumps(meters.tolist()).encode())
 
 
 def _after_changes(changes: list[Change], task: Callable[[Readings], T], block: Readings) -> T:
@@ -149,7 +187,7 @@ def _after_changes(changes: list[Change], task: Callable[[Readings], T], block: 
     return task(block)
 
 
-def open_summary(path: Path, usual_steps: UsualSteps) -> Summary:
+def open_summary(path: Path, needs: Needs) -> Summary:
     """Open what `Summary.save` wrote."""
     meters, results, about = saved.read(path)
     summary = Summary()
@@ -164,15 +202,14 @@ def open_summary(path: Path, usual_steps: UsualSteps) -> Summary:
         first_time=about["first_time"],
         witness=results.pop(saved.WITNESS),
     )
+    summary._of_some = {key: results.pop(key) for key in list(results) if _HAS_SUFFIX.search(key)}
     summary._results = results
     summary._changes = [Change(*change) for change in about["changes"]]
-    summary._usual_steps = usual_steps
+    summary._needs = needs
     return summary
 
 
-def summarize_source(
-    source: Any, options: Options, client: Any, usual_steps: UsualSteps
-) -> Summary:
+def summarize_source(source: Any, options: Options, client: Any, needs: Needs) -> Summary:
     """Go through a source once, and keep the results of the usual steps."""
     description = describe_source(with_partitions(source, client), options)
     blocks: Blocks
@@ -188,10 +225,11 @@ def summarize_source(
     summary.unit = plan.source_unit.amount if plan.source_unit else None
     summary.role = options.role or "customer"
     summary._changes = []
-    summary._usual_steps = usual_steps
+    summary._of_some = {}
+    summary._needs = needs
 
     steps = list(
-        {step.key: step for step in (CHECKSUMS, FINGERPRINTS, *usual_steps(summary))}.values()
+        {step.key: step for step in (CHECKSUMS, FINGERPRINTS, *needs.steps(summary))}.values()
     )
     notes = []
 

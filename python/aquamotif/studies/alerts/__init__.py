@@ -41,6 +41,7 @@ def _run(context: Context) -> pd.DataFrame:
 
 
 STUDY = Study(
+    selects=True,
     title="Alerts",
     needs=_needs,
     after=("segments",),

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from aquamotif._base.arrays import as_floats
 from aquamotif._base.checks import check_count, check_counts
-from aquamotif.bicluster import Coclustering
+from aquamotif.bicluster.coclustering import Coclustering, Placing
 from aquamotif.cluster import knee
 from aquamotif.cluster.centres import Floats, Labels
 from aquamotif.data import periods, wording
@@ -32,6 +33,8 @@ from aquamotif.studies.result import require_enough
 _MIN_PERIODS = 8
 _MOST_IN_A_BARYCENTER = 100
 """Without the preset, so many members give a barycenter that more would hardly move."""
+_MOST_VECTORS = 8
+"""Further singular vectors hold noise."""
 _NS = 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30
 _PAPER_NS = 2, 3, 4, 5, 10, 15, 20, 25, 30
 
@@ -176,11 +179,16 @@ class _Coclustering(Recipe[Coclusters]):
         require_enough(self._symbols.shape[1], _MIN_PERIODS, wording.several(self._period))
         return Rows(_filled(self._symbols), reasons)
 
-    def _fit(self, n: int, symbols: pd.DataFrame) -> Coclustering:
-        n_components = None if self.paper else max(min(n - 1, 8), 1)
-        return Coclustering(n, n_components=n_components, random_state=self.seed).fit(
-            symbols.to_numpy()
-        )
+    def _fits(self, ns: list[int], symbols: pd.DataFrame) -> dict[int, Coclustering]:
+        values = as_floats(symbols)
+        # Dhillon's number of vectors is never above the largest N.
+        placing = Placing.of(values, max(ns) if self.paper else _MOST_VECTORS, self.seed)
+        fits = {}
+        for n in ns:
+            n_components = None if self.paper else max(min(n - 1, _MOST_VECTORS), 1)
+            model = Coclustering(n, n_components=n_components, random_state=self.seed)
+            fits[n] = model.fit(values, placing=placing)
+        return fits
 
     def features(self, sample: pd.DataFrame) -> Floats:
         # Levels tell busy meters from quiet ones, which is no pairing with periods.
@@ -205,7 +213,7 @@ class _Coclustering(Recipe[Coclusters]):
         asked = 2 if self.n_coclusters is None else check_count("n_coclusters", self.n_coclusters)
         ns = sorted({asked, *(n for n in tried if n <= min(points.shape))})
         symbols = self._symbols.loc[sample.index]
-        fits = {n: self._fit(n, symbols) for n in ns}
+        fits = self._fits(ns, symbols)
         labelings = {n: own.row_labels_ for n, own in fits.items()}
 
         errors = pd.concat({n: own.coclusters_ for n, own in fits.items()}, names=["n", "rank"])
@@ -226,7 +234,7 @@ class _Coclustering(Recipe[Coclusters]):
             merit = scores["calinski_harabasz"]
             n = choosing.best_solution(verdict, labelings, merit, is_apart, least_size(len(points)))
         n = int(n or 1)
-        self._chosen = fits[n] if n in fits else self._fit(n, symbols)
+        self._chosen = fits[n] if n in fits else self._fits([n], symbols)[n]
         self._used, labels = np.unique(self._chosen.row_labels_, return_inverse=True)
         settings = {
             "period": self._period,

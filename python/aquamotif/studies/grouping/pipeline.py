@@ -178,7 +178,8 @@ def _judged(
 
     verdict = judge(recipe.features(judged.iloc[kept]), comes_back, recipe.seed)
     if keeps_odd_rows:
-        return sample, None, verdict._replace(positions=positions_of(recipe.features(sample)))
+        known = distances if judged.index.equals(sample.index) else None
+        return sample, known, verdict._replace(positions=positions_of(recipe.features(sample)))
     kept = kept[verdict.is_usual]
     return judged.iloc[kept], distances[np.ix_(kept, kept)], verdict
 

@@ -13,11 +13,16 @@ from aquamotif.cluster import Agglomerative, DBAKMeans, knee
 from aquamotif.cluster.centres import Floats, Labels
 from aquamotif.data import periods, wording
 from aquamotif.data.readings import MeterData
-from aquamotif.metrics import dtw_matrix, silhouette_scores
+from aquamotif.metrics import dtw_barycenter, dtw_matrix, silhouette_scores
 from aquamotif.studies.grouping import choosing
 from aquamotif.studies.grouping.model import Grouping
 from aquamotif.studies.grouping.pipeline import Groups, Recipe, Rows, Solution, fit
-from aquamotif.studies.grouping.structure import Verdict, comes_back_in_time, least_size
+from aquamotif.studies.grouping.structure import (
+    Verdict,
+    comes_back_in_time,
+    least_size,
+    positions_of,
+)
 from aquamotif.studies.means import (
     RELATIVE,
     at_least,
@@ -35,6 +40,12 @@ MOST_LEAVES = 400
 """More could not be told apart in a dendrogram."""
 _KS = 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14
 _PAPER_KS = range(2, 51)
+_ROUNDS_OF_A_HALF = 5
+"""After these, the two halves of a cluster have centres that keep their members."""
+_MOST_SETTLED_K = 10
+"""A larger K takes one round and leaves the rest to the next, which still ends below a fresh start."""
+_MOST_FRESH_K = 2
+"""With the preset each larger K starts from the one before, most of whose barycenters can stay."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -175,12 +186,20 @@ class _SortingShapes(Recipe[ShapeClusters]):
         ks = {1, *(k for k in tried if k <= len(sample) // 2)}
         if self.n_shapes is not None:
             ks.add(check_count("n_shapes", self.n_shapes))
-        n_init = 1 if self.paper else 2
-        fits = {
-            k: DBAKMeans(k, self.radius, n_init=n_init, random_state=self.seed).fit(points)
-            for k in track(sorted(ks), "Shapes")
-        }
-        scores = _scores(fits, self.measure(points, points) if distances is None else distances)
+        if distances is None:
+            distances = self.measure(points, points)
+        fits: dict[int, DBAKMeans] = {}
+        for count in track(sorted(ks), "Shapes"):
+            model = DBAKMeans(
+                count, self.radius, n_init=1 if self.paper else 2, random_state=self.seed
+            )
+            if self.paper and count > _MOST_FRESH_K and count - 1 in fits:
+                start = _with_one_more(fits[count - 1], points, distances)
+                model.set_params(init=start)
+                if count > _MOST_SETTLED_K and count != self.n_shapes:
+                    model.set_params(max_iter=1)
+            fits[count] = model.fit(points)
+        scores = _scores(fits, distances)
 
         def is_apart(k: int) -> bool:
             return choosing.all_apart(
@@ -219,6 +238,14 @@ class _SortingShapes(Recipe[ShapeClusters]):
         words = [_describe(mean, self._interval) for _, mean in means.iterrows()]
         return pd.DataFrame({"description": words}, groups.centres.index)
 
+    def _for_a_tree(self, series: pd.DataFrame) -> Floats:
+        """Return the condensed distances. Single precision is twice as quick, and finer than any picture."""
+        scale = series.abs().max(axis=None) or 1.0
+        distances = dtw_matrix(
+            (series / scale).to_numpy(np.float32), None, self.radius, condensed=True
+        )
+        return scale * distances.astype(np.float64)
+
     def own_fields(self, groups: Groups) -> dict[str, Any]:
         most = None if self.paper else MOST_LEAVES
         meters = groups.rows.index[choosing.draw(groups.rows.index, most, self.seed)]
@@ -233,8 +260,28 @@ class _SortingShapes(Recipe[ShapeClusters]):
                     series = without_gaps(means) if name == "meters" else without_gaps(means).T
                     series = series.iloc[choosing.draw(series.index, most, self.seed)]
                     model = Agglomerative(1, linkage="average", metric="dtw", radius=self.radius)
-                    trees[name + suffix] = model.fit(series.to_numpy()).linkage_, series.index
+                    trees[name + suffix] = (
+                        model.fit(series.to_numpy(), distances=self._for_a_tree(series)).linkage_,
+                        series.index,
+                    )
         return {"dendrograms": trees}
+
+
+def _with_one_more(fit: DBAKMeans, points: Floats, distances: Floats) -> Floats:
+    """Return some centres, with two in place of the one whose members lie farthest from it in all."""
+    costs = np.bincount(fit.labels_, fit.distances_**2)
+    is_divisible = np.bincount(fit.labels_) > 1
+    widest = np.where(is_divisible, costs, -1).argmax()
+    members = np.flatnonzero(fit.labels_ == widest)
+    # Rows whose distances to the others are alike are alike, whatever the metric.
+    positions = positions_of(distances[np.ix_(members, members)])
+    halves = [
+        dtw_barycenter(
+            points[half], fit.cluster_centers_[widest], _ROUNDS_OF_A_HALF, radius=fit.radius
+        )
+        for half in np.array_split(members[np.argsort(positions, kind="stable")], 2)
+    ]
+    return np.vstack([np.delete(fit.cluster_centers_, widest, axis=0), *halves])
 
 
 def _scores(fits: dict[int, DBAKMeans], distances: Floats) -> pd.DataFrame:

@@ -9,6 +9,7 @@ mod overlap;
 pub(crate) mod planes;
 mod rule;
 pub(crate) mod search;
+mod sharing;
 mod shifted;
 mod similarity;
 mod suffixes;

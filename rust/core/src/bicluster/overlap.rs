@@ -1,13 +1,30 @@
 //! Dropping patterns that mostly repeat a better one.
+//!
+//! The latest patterns to be kept are compared with a candidate one by one. In a town where many
+//! meters move together there are tens of thousands, so the others are filed in drawers, in which
+//! [`Sharing`] picks out the few that have enough meters in common with it.
 
 use fearless_simd::dispatch;
 
 use super::planes::{self, Bits};
 use super::search::MemberFinder;
+use super::sharing::{MOST_METERS, Sharing};
 use super::{Packed, Rule, Search};
 use crate::error::{require, require_count};
-use crate::job::ranges;
 use crate::{Job, Result};
+
+/// The candidates that are checked in parallel against those kept before them.
+const BATCH: usize = 1024;
+/// The more are done, the fewer survive, and the larger a batch can be.
+const DONE_FOR_EACH_IN_A_BATCH: usize = 8;
+const TASK: usize = 256;
+/// The patterns to which the latest candidates fell, which are tried first.
+const LATEST_COVERS: usize = 8;
+/// The kept patterns are filed anew once this many have come since, and one in so many of all.
+const FEWEST_TO_FILE: usize = 512;
+const FILED_FOR_EACH_NEW: usize = 16;
+/// A drawer is quicker than its patterns one by one for a candidate with one meter in so many.
+const METERS_FOR_EACH_MEMBER: usize = 3;
 
 /// What the cells that two patterns share are divided by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,38 +69,35 @@ pub fn without_overlap(
         outlines: Vec::new(),
         footprints: Vec::new(),
         longest: 0,
+        drawers: Vec::new(),
     };
     let mut kept = none_kept();
     let mut positions = Vec::new();
     job.begin(ranked.len());
     // Most candidates fall to a pattern kept in an earlier batch, and that is checked in parallel.
-    for batch in ranges(ranked.len(), 1024) {
-        let survivors = job.uncounted().map_ranges(batch.len(), 64, |part| {
-            let (mut finder, mut survivors) = (MemberFinder::default(), Vec::new());
-            let mut footprint = Footprint::default();
-            for (position, &candidate) in
-                (batch.start + part.start..).zip(&ranked[batch.clone()][part])
-            {
-                job.check()?;
-                dispatch!(job.level(), _simd => {
-                    axes.trace(candidate, &mut finder, &mut footprint);
-                    if !kept.covers(&footprint) {
-                        survivors.push((position, footprint.clone()));
-                    }
-                });
-            }
-            Ok(survivors)
+    let mut n_done = 0;
+    while n_done < ranked.len() {
+        let stop = ranked.len().min(n_done + BATCH.max(n_done / DONE_FOR_EACH_IN_A_BATCH));
+        let mut batch: Vec<usize> = (n_done..stop).collect();
+        // As they were mined, neighbours have like words, and mostly fall to the same pattern.
+        batch.sort_unstable_by_key(|&position| ranked[position]);
+        let mut survivors = job.uncounted().map_ranges(batch.len(), TASK, |part| {
+            let candidates = batch[part].iter().map(|&position| (position, ranked[position]));
+            dispatch!(job.level(), _simd => kept.survivors(&axes, candidates, job))
         })?;
+        survivors.sort_unstable_by_key(|&(position, _)| position);
         let mut added = none_kept();
         for (position, footprint) in survivors {
             job.check()?;
-            if !dispatch!(job.level(), _simd => added.covers(&footprint)) {
+            if dispatch!(job.level(), _simd => added.cover(&footprint, &mut Vec::new())).is_none() {
                 added.extend([footprint]);
                 positions.push(position);
             }
         }
         kept.extend(added.footprints);
-        job.advance(batch.len())?;
+        kept.file_if_due(axes.n_chunks * Bits::ROWS, job)?;
+        job.advance(stop - n_done)?;
+        n_done = stop;
     }
     Ok(positions)
 }
@@ -200,25 +214,151 @@ struct Kept {
     threshold: f64,
     /// Whether every pattern is a rectangle.
     aligned: bool,
-    /// By ascending start, each with its position in `footprints`.
+    /// Of those that are not filed, by ascending start, each with its position in `footprints`.
     outlines: Vec<(Outline, usize)>,
     footprints: Vec<Footprint>,
     longest: i64,
+    /// By ascending start.
+    drawers: Vec<Drawer>,
+}
+
+/// Kept patterns that start at about the same time.
+struct Drawer {
+    outlines: Vec<(Outline, usize)>,
+    /// When the first starts and the last stops.
+    start: i64,
+    stop: i64,
+    sharing: Sharing,
 }
 
 impl Kept {
+    /// Two patterns that overlap too much share more meters than this of one of them.
+    fn enough_meters(&self, outline: &Outline) -> usize {
+        (self.threshold * outline.area / outline.duration) as usize
+    }
+
+    fn file_if_due(&mut self, n_meters: usize, job: &Job) -> Result<()> {
+        if self.outlines.len() < FEWEST_TO_FILE.max(self.footprints.len() / FILED_FOR_EACH_NEW) {
+            return Ok(());
+        }
+        let mut all: Vec<_> = self.drawers.drain(..).flat_map(|drawer| drawer.outlines).collect();
+        all.append(&mut self.outlines);
+        all.sort_by_key(|(outline, _)| outline.start);
+        self.drawers = job.uncounted().map(all.chunks(Bits::ROWS), |own| {
+            let pattern = |(outline, index): &(Outline, usize)| {
+                (&self.footprints[*index].meters[..], self.enough_meters(outline))
+            };
+            Ok(Drawer {
+                outlines: own.to_vec(),
+                start: own[0].0.start,
+                stop: own.iter().map(|(outline, _)| outline.stop).fold(i64::MIN, i64::max),
+                sharing: Sharing::of(n_meters, own.iter().map(pattern)),
+            })
+        })?;
+        Ok(())
+    }
+
+    /// Those of some candidates, each after its position, that no kept pattern covers.
+    #[inline(always)]
+    fn survivors(
+        &self,
+        axes: &Axes,
+        candidates: impl Iterator<Item = (usize, (usize, usize))>,
+        job: &Job,
+    ) -> Result<Vec<(usize, Footprint)>> {
+        let mut finder = MemberFinder::default();
+        let mut footprint = Footprint::default();
+        let mut members = Vec::new();
+        let mut latest: Vec<usize> = Vec::new();
+        let mut survivors = Vec::new();
+        'candidates: for (position, candidate) in candidates {
+            job.check()?;
+            axes.trace(candidate, &mut finder, &mut footprint);
+            for place in 0..latest.len() {
+                if self.repeats(&footprint, &self.footprints[latest[place]].outline, latest[place])
+                {
+                    latest[..=place].rotate_right(1);
+                    continue 'candidates;
+                }
+            }
+            match self.cover(&footprint, &mut members) {
+                Some(index) => latest.insert(0, index),
+                None => survivors.push((position, footprint.clone())),
+            }
+            latest.truncate(LATEST_COVERS);
+        }
+        Ok(survivors)
+    }
+
+    /// A kept pattern that the candidate overlaps too much. `members` is working memory.
+    #[inline(always)]
+    fn cover(&self, candidate: &Footprint, members: &mut Vec<usize>) -> Option<usize> {
+        match self.filed_cover(candidate, members) {
+            None => self.loose_cover(candidate),
+            found => found,
+        }
+    }
+
+    #[inline(always)]
+    fn filed_cover(&self, candidate: &Footprint, members: &mut Vec<usize>) -> Option<usize> {
+        if self.drawers.is_empty() {
+            return None;
+        }
+        let Outline { start, stop, n_meters, .. } = candidate.outline;
+        let most = MOST_METERS.min(candidate.meters.len() * Bits::ROWS / METERS_FOR_EACH_MEMBER);
+        let is_small = n_meters as usize <= most;
+        members.clear();
+        if is_small {
+            planes::rows(&candidate.meters).for_each(|meter| members.push(meter));
+        }
+        let position = |time: i64| self.drawers.partition_point(|drawer| drawer.start < time);
+        let first = position(start - self.longest).saturating_sub(1);
+        let mut earlier = self.drawers[first..position(start)].iter();
+        let mut later = self.drawers[position(start)..position(stop)].iter();
+        for _ in 0..earlier.len().max(later.len()) {
+            for drawer in [earlier.next_back(), later.next()].into_iter().flatten() {
+                if drawer.stop <= start {
+                    continue;
+                }
+                let suspects = if is_small {
+                    drawer.sharing.with_enough_of(members, self.enough_meters(&candidate.outline))
+                } else {
+                    !Bits::NONE
+                };
+                for (outline, index) in
+                    suspects.rows(0).filter_map(|lane| drawer.outlines.get(lane))
+                {
+                    if self.repeats(candidate, outline, *index) {
+                        return Some(*index);
+                    }
+                }
+            }
+        }
+        None
+    }
+
     fn extend(&mut self, footprints: impl IntoIterator<Item = Footprint>) {
+        let n_sorted = self.outlines.len();
         for footprint in footprints {
             self.longest = self.longest.max(footprint.outline.stop - footprint.outline.start);
             self.outlines.push((footprint.outline, self.footprints.len()));
             self.footprints.push(footprint);
         }
-        self.outlines.sort_by_key(|(outline, _)| outline.start);
+        // Sorting would go through all for the sake of one.
+        if let [.., (last, _)] = self.outlines[..]
+            && self.outlines.len() == n_sorted + 1
+        {
+            let place =
+                self.outlines[..n_sorted].partition_point(|(own, _)| own.start <= last.start);
+            self.outlines[place..].rotate_right(1);
+        } else {
+            self.outlines.sort_by_key(|(outline, _)| outline.start);
+        }
     }
 
     /// Looks outwards from the candidate's own start, where a pattern that repeats it is likeliest.
     #[inline(always)]
-    fn covers(&self, candidate: &Footprint) -> bool {
+    fn loose_cover(&self, candidate: &Footprint) -> Option<usize> {
         let Outline { start, stop, duration, .. } = candidate.outline;
         let (mut back, mut ahead) = (self.longest, stop - start);
         if self.aligned && self.measure == Overlap::Jaccard {
@@ -231,13 +371,13 @@ impl Kept {
         let mut earlier = self.outlines[position(start - back)..position(start)].iter();
         let mut later = self.outlines[position(start)..position(start + ahead)].iter();
         for _ in 0..earlier.len().max(later.len()) {
-            for next in [later.next(), earlier.next_back()] {
-                if next.is_some_and(|(outline, index)| self.repeats(candidate, outline, *index)) {
-                    return true;
+            for (outline, index) in [later.next(), earlier.next_back()].into_iter().flatten() {
+                if self.repeats(candidate, outline, *index) {
+                    return Some(*index);
                 }
             }
         }
-        false
+        None
     }
 
     #[inline(always)]

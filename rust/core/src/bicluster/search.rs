@@ -1,7 +1,7 @@
 //! A finished search: the patterns in compact form, and their members on request.
 
 use std::fmt;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use fearless_simd::dispatch;
@@ -233,11 +233,16 @@ fn simplest(rule: Rule, symbols: &Symbols) -> Rule {
     }
 }
 
-/// Finds the rows of one pattern after another without allocating.
+/// Finds the rows of one pattern after another without allocating. The searches that it is given
+/// must outlive it.
 #[derive(Debug, Default)]
 pub(crate) struct MemberFinder {
-    matches: Matches,
-    spare: Matches,
+    /// The matches of each beginning of the last word, from the empty one on. Words that were mined
+    /// one after another mostly begin alike.
+    prefixes: Vec<Matches>,
+    /// That word, the columns at which it could start, and the address of its search.
+    word: Vec<i8>,
+    origin: (Range<usize>, usize),
     /// The members of the last pattern.
     pub rows: Vec<Bits>,
     start: usize,
@@ -272,18 +277,36 @@ impl MemberFinder {
             }
             return;
         }
-        self.matches.reset(
-            planes,
-            tolerance,
-            search.rule.starts(self.start, word.len(), search.symbols.n_columns()),
-        );
-        self.matches.extend(planes, tolerance, Edge::End, word, &mut self.spare);
-        for (start, chunk, rows) in self.matches.iter(planes, tolerance) {
+        self.spell(search, word);
+        for (start, chunk, rows) in self.prefixes[word.len()].iter(planes, tolerance) {
             let new = rows & !self.rows[chunk];
             if matches!(search.rule, Rule::Lagged(_)) && new.any() {
                 new.rows(chunk).for_each(|row| self.first_starts[row] = start as u32);
             }
             self.rows[chunk] |= rows;
+        }
+    }
+
+    #[inline(always)]
+    fn spell(&mut self, search: &Search, word: &[i8]) {
+        let planes = search.symbols.planes();
+        let tolerance = search.rule.tolerance();
+        let starts = search.rule.starts(self.start, word.len(), search.symbols.n_columns());
+        let origin = (starts.clone(), std::ptr::from_ref(search).addr());
+        self.prefixes.resize_with(self.prefixes.len().max(word.len() + 1), Matches::default);
+        if origin != self.origin {
+            self.origin = origin;
+            self.word.clear();
+            self.prefixes[0].reset(planes, tolerance, starts);
+        }
+        let n_same = self.word.iter().zip(word).take_while(|(last, own)| last == own).count();
+        for (length, &symbol) in word.iter().enumerate().skip(n_same) {
+            let (shorter, longer) = self.prefixes.split_at_mut(length + 1);
+            shorter[length].extend_into(planes, tolerance, Edge::End, symbol, &mut longer[0]);
+        }
+        if n_same < word.len() {
+            self.word.clear();
+            self.word.extend(word);
         }
     }
 

@@ -6,7 +6,7 @@ mod distinct;
 mod numbers;
 
 pub use distinct::{Distinct, code_counts, distinct_integers, distinct_texts, look_up};
-pub use numbers::plain_numbers;
+pub use numbers::{PlainNumbers, plain_numbers};
 
 use crate::Result;
 use crate::error::require;

@@ -5,18 +5,23 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::kmeans::{Clustering, check_k, farthest};
+use super::kmeans::{Clustering, Start, check_k, draw, farthest};
 use super::seeding::{OnDemand, Seeder, Table};
-use crate::distance::barycenter::{Group, Warpers, improve};
+use crate::distance::barycenter::{Group, Round, Warpers, improve};
 use crate::distance::pack::Pack;
 use crate::distance::{Convergence, Radius};
 use crate::job::task_rng;
 use crate::{Job, Result, Rows};
+use rand::RngExt;
 
 /// The barycenter rounds between two assignments. Early members are not worth averaging exactly.
 const ROUNDS_PER_ASSIGNMENT: usize = 5;
+/// Going past the mean changes more alignments, and so leaves the shallow minima in which plain DBA
+/// stops.
+const STRIDE: f64 = 1.95;
 
-/// Partitions the rows into `k` clusters, and keeps the best of `n_init` greedy k-means++ starts.
+/// Partitions the rows into `k` clusters. They may differ in length, and the centres are as long
+/// as the longest.
 ///
 /// A barycenter has settled when a round lowers its members' mean squared distance by less than
 /// `tol` times the mean over all rows. A run stops when all have settled and no label changes.
@@ -24,13 +29,14 @@ pub fn dba_kmeans(
     rows: Rows,
     k: usize,
     radius: Radius,
-    n_init: usize,
+    start: Start,
     until: Convergence,
     seed: u64,
     job: &Job,
 ) -> Result<Clustering> {
     check_k(&rows, k)?;
     until.check()?;
+    let n_init = start.n_runs(rows.width(), k)?;
     let envelopes = (0..rows.len()).map(|row| Envelope::of(rows.row(row), radius)).collect();
     let problem =
         Problem { rows, k, radius, envelopes, warpers: Warpers::default(), job: job.uncounted() };
@@ -39,7 +45,7 @@ pub fn dba_kmeans(
     for run in 0..n_init {
         best = Some(Clustering::best([
             best,
-            Some(problem.solve(until, &mut task_rng(seed, run), job)?),
+            Some(problem.solve(start, until, &mut task_rng(seed, run), job)?),
         ])?);
     }
     Clustering::best([best])
@@ -73,9 +79,13 @@ impl Envelope {
         Self { low, high }
     }
 
-    /// A lower bound of the squared DTW distance from the series to the envelope's own.
+    /// A lower bound of the squared DTW distance from the series to the envelope's own. It is 0 if
+    /// their lengths differ, which widens the band.
     #[inline(always)]
     fn bound<S: Simd>(&self, simd: S, series: &[f64]) -> f64 {
+        if series.len() != self.low.len() {
+            return 0.0;
+        }
         let mut sum = f64x8::splat(simd, 0.0);
         let bounds = self.low.as_chunks::<8>().0.iter().zip(self.high.as_chunks::<8>().0);
         for (values, (&low, &high)) in series.as_chunks::<8>().0.iter().zip(bounds) {
@@ -107,16 +117,15 @@ enum Known {
 impl Problem<'_> {
     fn solve(
         &self,
+        start: Start,
         until: Convergence,
         rng: &mut impl rand::Rng,
         progress: &Job,
     ) -> Result<Clustering> {
         let (rows, job, n) = (&self.rows, &self.job, self.rows.len());
-        let mut groups: Vec<Group> = self
-            .first_centres(rng)?
-            .into_iter()
-            .map(|row| Group::new(rows, Vec::new(), rows.row(row).to_vec(), job))
-            .collect();
+        let centres = self.first_centres(start, rng)?.into_iter();
+        let mut groups: Vec<Group> =
+            centres.map(|centre| Group::new(rows, Vec::new(), centre, job)).collect();
         let mut known = vec![Vec::new(); self.k];
         let (mut labels, mut costs, mut n_iter) = (vec![0; n], vec![0.0; n], 0);
         loop {
@@ -128,7 +137,7 @@ impl Problem<'_> {
             if n_iter == until.max_iter || groups.iter().all(|group| group.settled) {
                 progress.advance(until.max_iter - n_iter)?;
                 let centres = groups.into_iter().flat_map(|group| group.centre).collect();
-                return Ok(Clustering { centres, labels, inertia, n_iter });
+                return Ok(Clustering { centres, labels, costs, inertia, n_iter });
             }
             groups
                 .iter()
@@ -137,14 +146,33 @@ impl Problem<'_> {
                 .for_each(|(_, known)| known.clear());
             for _ in 0..ROUNDS_PER_ASSIGNMENT {
                 let tol = (until.tol * inertia / n as f64).max(f64::MIN_POSITIVE);
-                improve(rows, &mut groups, self.radius, tol, &self.warpers, job)?;
+                let round = Round { radius: self.radius, tol, stride: STRIDE };
+                improve(rows, &mut groups, round, &self.warpers, job)?;
             }
             n_iter += 1;
             progress.advance(1)?;
         }
     }
 
-    fn first_centres(&self, rng: &mut impl rand::Rng) -> Result<Vec<usize>> {
+    fn first_centres(&self, start: Start, rng: &mut impl rand::Rng) -> Result<Vec<Vec<f64>>> {
+        let chosen = match start {
+            Start::Given(given) => {
+                return Ok((0..self.k).map(|centre| given.row(centre).to_vec()).collect());
+            }
+            Start::Random(_) => draw(self.rows.into(), self.k, rng),
+            Start::Greedy(_) => self.greedy_rows(rng)?,
+        };
+        Ok(chosen.into_iter().map(|row| self.as_centre(row)).collect())
+    }
+
+    /// A row at the centres' length. Repeating some of its values costs nothing under DTW.
+    fn as_centre(&self, row: usize) -> Vec<f64> {
+        let series = self.rows.row(row);
+        let width = self.rows.width();
+        (0..width).map(|place| series[place * series.len() / width]).collect()
+    }
+
+    fn greedy_rows(&self, rng: &mut impl rand::Rng) -> Result<Vec<usize>> {
         let (n, all) = (self.rows.len(), (0..self.rows.len()).collect::<Vec<_>>());
         let measure = |points: &[usize], table: &mut Table| {
             let found =
@@ -156,7 +184,8 @@ impl Problem<'_> {
             Ok(())
         };
         let (mut seeder, mut distances) = (Seeder::default(), OnDemand(measure, Table::default()));
-        dispatch!(self.job.level(), simd => seeder.choose(simd, n, self.k, &mut distances, rng))?;
+        let first = rng.random_range(0..n);
+        dispatch!(self.job.level(), simd => seeder.choose(simd, n, first, self.k, &mut distances, rng))?;
         Ok(seeder.chosen)
     }
 
@@ -242,7 +271,7 @@ impl Problem<'_> {
             {
                 counts[labels[row] as usize] -= 1;
                 (counts[centre], labels[row], costs[row]) = (1, centre as u32, 0.0);
-                (group.centre, group.members) = (self.rows.row(row).to_vec(), Vec::new());
+                (group.centre, group.members) = (self.as_centre(row), Vec::new());
             }
         }
         let mut members = vec![Vec::new(); self.k];

@@ -22,7 +22,7 @@ impl FewRows {
 
     pub fn new(rows: &Rows, job: &Job) -> Result<Self> {
         let mut pairs = Table::default();
-        pairs.measure(rows, &(0..rows.len()).collect::<Vec<_>>(), job)?;
+        pairs.measure((*rows).into(), None, &(0..rows.len()).collect::<Vec<_>>(), job)?;
         Ok(Self { pairs, packs: Pack::all(rows, job) })
     }
 }
@@ -98,7 +98,7 @@ impl Known {
         }
         if changed {
             out.tally.begin(first, self.seats.len(), width);
-            out.tally.follow(simd, rows.values(), (&self.earlier, &out.labels), centres, width);
+            out.tally.follow(simd, (*rows).into(), 0, (&self.earlier, &out.labels), centres);
         }
         changed
     }

@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, f64x4, prelude::*};
 
 use crate::distance::euclidean::{Lanes, pack_rows, packed_len, squared};
-use crate::distance::pack::{Aligned, VECTORS, store};
+use crate::distance::pack::{Aligned, Pack, VECTORS, store};
 use crate::error::{allocate, require_count};
 use crate::job::ranges;
 use crate::{Job, Result, Rows};
@@ -83,20 +83,42 @@ impl<S: Simd> Leader<S> {
     }
 }
 
-/// Adds `point - centre` to `pull`.
+/// Some rows, each of which may count more or less than once.
+#[derive(Debug, Clone, Copy)]
+pub struct Points<'a> {
+    /// The rows.
+    pub rows: Rows<'a>,
+    /// One number above 0 for each. Without them each counts once.
+    pub weights: Option<&'a [f64]>,
+}
+
+impl<'a> From<Rows<'a>> for Points<'a> {
+    fn from(rows: Rows<'a>) -> Self {
+        Self { rows, weights: None }
+    }
+}
+
+impl Points<'_> {
+    #[inline(always)]
+    pub(super) fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+}
+
+/// Adds `weight * (point - centre)` to `pull`.
 #[inline(always)]
-pub(super) fn add_pull<S: Simd>(simd: S, pull: &mut [f64], point: &[f64], centre: &[f64]) {
+fn add_pull<S: Simd>(simd: S, pull: &mut [f64], weight: f64, point: &[f64], centre: &[f64]) {
     // The compiler's own vector loop is too wide for rows of a few dozen values.
     let ((pulls, last_pulls), (points, last_points)) =
         (pull.as_chunks_mut::<4>(), point.as_chunks::<4>());
     let (centres, last_centres) = centre.as_chunks::<4>();
     for ((pull, point), centre) in pulls.iter_mut().zip(points).zip(centres) {
         let gap = f64x4::load_array_ref(simd, point) - f64x4::load_array_ref(simd, centre);
-        *pull = (f64x4::load_array_ref(simd, pull) + gap).to_array();
+        *pull = (f64x4::load_array_ref(simd, pull) + gap * weight).to_array();
     }
     for ((pull, point), centre) in last_pulls.iter_mut().zip(last_points).zip(last_centres).take(3)
     {
-        *pull += point - centre;
+        *pull += (point - centre) * weight;
     }
 }
 
@@ -125,30 +147,58 @@ impl Tally {
         if first { self.reset(n_centres, width) } else { self.pulls.fill(0.0) }
     }
 
-    /// Takes in the points whose label is not their earlier one, which is [`UNLABELLED`] at first.
+    /// Takes in the rows from `first` on whose label is not their earlier one.
     #[inline(always)]
     pub(super) fn follow<S: Simd>(
         &mut self,
         simd: S,
-        points: &[f64],
+        points: Points,
+        first: usize,
         (earlier, labels): (&[u32], &[u32]),
         centres: &[f64],
-        width: usize,
     ) {
-        for (point, (&old, &new)) in points.chunks_exact(width).zip(earlier.iter().zip(labels)) {
-            if old == new {
-                continue;
-            }
-            let (count, at) = (&mut self.counts[new as usize], new as usize * width);
-            *count = count.wrapping_add(1);
-            add_pull(simd, &mut self.pulls[at..at + width], point, &centres[at..at + width]);
-            if old != UNLABELLED {
-                // A task's own count can fall below zero; the sum over all tasks cannot.
-                let (count, at) = (&mut self.counts[old as usize], old as usize * width);
-                *count = count.wrapping_sub(1);
-                add_pull(simd, &mut self.pulls[at..at + width], &centres[at..at + width], point);
+        for (row, (&old, &new)) in (first..).zip(earlier.iter().zip(labels)) {
+            if old != new {
+                self.transfer(simd, points, row, (old, new), centres);
             }
         }
+    }
+
+    /// Moves a row from one centre, which is [`UNLABELLED`] at first, to another.
+    #[inline(always)]
+    pub(super) fn transfer<S: Simd>(
+        &mut self,
+        simd: S,
+        points: Points,
+        row: usize,
+        (old, new): (u32, u32),
+        centres: &[f64],
+    ) {
+        let width = points.rows.width();
+        let point = &points.rows.values()[row * width..][..width];
+        let weight = points.weight(row);
+        let own = new as usize * width..(new as usize + 1) * width;
+        self.counts[new as usize] = self.counts[new as usize].wrapping_add(1);
+        add_pull(simd, &mut self.pulls[own.clone()], weight, point, &centres[own]);
+        if old != UNLABELLED {
+            let own = old as usize * width..(old as usize + 1) * width;
+            // A task's own count can fall below zero; the sum over all tasks cannot.
+            self.counts[old as usize] = self.counts[old as usize].wrapping_sub(1);
+            add_pull(simd, &mut self.pulls[own.clone()], -weight, point, &centres[own]);
+        }
+    }
+
+    /// Adds the tasks' tallies in order, and returns whether any of them saw a new label.
+    pub(super) fn absorb(&mut self, tasks: &[(bool, Self)]) -> bool {
+        for (_, tally) in tasks {
+            for (total, &part) in self.counts.iter_mut().zip(&tally.counts) {
+                *total = total.wrapping_add(part);
+            }
+            for (total, part) in self.pulls.iter_mut().zip(&tally.pulls) {
+                *total += part;
+            }
+        }
+        tasks.iter().any(|(has_changed, _)| *has_changed)
     }
 }
 
@@ -181,11 +231,12 @@ impl Assignment {
     /// Assigns the rows to `centres`, given one after another, and returns whether any label is new.
     pub(super) fn update(
         &mut self,
-        rows: &Rows,
+        points: Points,
         centres: &[f64],
         runners_up: bool,
         job: &Job,
     ) -> Result<bool> {
+        let rows = &points.rows;
         let (n, n_centres) = (rows.len(), centres.len() / rows.width());
         self.tally.begin(self.labels.is_empty(), n_centres, rows.width());
         self.labels.resize(n, UNLABELLED);
@@ -203,21 +254,13 @@ impl Assignment {
         });
         let tallies = job.map(parts, |part| match runners_up {
             true => {
-                dispatch!(job.level(), simd => part.assign::<_, true>(simd, rows, centres, job))
+                dispatch!(job.level(), simd => part.assign::<_, true>(simd, points, centres, job))
             }
             false => {
-                dispatch!(job.level(), simd => part.assign::<_, false>(simd, rows, centres, job))
+                dispatch!(job.level(), simd => part.assign::<_, false>(simd, points, centres, job))
             }
         })?;
-        for (_, tally) in &tallies {
-            self.tally
-                .counts
-                .iter_mut()
-                .zip(&tally.counts)
-                .for_each(|(total, part)| *total = total.wrapping_add(*part));
-            self.tally.pulls.iter_mut().zip(&tally.pulls).for_each(|(total, part)| *total += part);
-        }
-        Ok(tallies.iter().any(|(changed, _)| *changed))
+        Ok(self.tally.absorb(&tallies))
     }
 }
 
@@ -226,10 +269,11 @@ impl Part<'_> {
     fn assign<S: Simd, const RUNNERS_UP: bool>(
         self,
         simd: S,
-        rows: &Rows,
+        points: Points,
         centres: &[f64],
         job: &Job,
     ) -> Result<(bool, Tally)> {
+        let rows = &points.rows;
         let (width, mut changed, mut tally, mut memory) =
             (rows.width(), false, Tally::default(), Aligned::default());
         let pack = memory.sized(packed_len(simd, width));
@@ -258,10 +302,10 @@ impl Part<'_> {
             }
             tally.follow(
                 simd,
-                &rows.values()[(self.first + own.start) * width..],
+                points,
+                self.first + own.start,
                 (&earlier, &self.labels[own]),
                 centres,
-                width,
             );
         }
         Ok((changed, tally))
@@ -273,13 +317,16 @@ pub fn assign(rows: Rows, centres: Rows, runners_up: bool, job: &Job) -> Result<
     rows.require_width(centres.width())?;
     centres.require_width(rows.width())?;
     let mut assignment = Assignment::default();
-    assignment.update(&rows, centres.values(), runners_up, job)?;
+    assignment.update(rows.into(), centres.values(), runners_up, job)?;
     Ok(assignment)
 }
 
 /// Calls `visit` with the first row of each pack of `range`, a centre's number, and their squared distances.
+///
+/// With all rows in `packs`, which spares turning them, the range must begin with a whole one.
 pub(super) fn each_distance<'a>(
     rows: &Rows,
+    packs: Option<&[Pack<f64>]>,
     range: std::ops::Range<usize>,
     centres: impl Iterator<Item = &'a [f64]> + Clone,
     job: &Job,
@@ -294,7 +341,14 @@ pub(super) fn each_distance<'a>(
         let pack = memory.sized(packed_len(simd, rows.width()));
         for own in ranges(range.len(), lanes(simd)) {
             job.check()?;
-            pack_rows(simd, rows, range.start + own.start..range.start + own.end, pack);
+            let first = range.start + own.start;
+            let pack = match packs {
+                Some(packs) => packs[first / lanes(simd)].values(),
+                None => {
+                    pack_rows(simd, rows, first..first + own.len(), pack);
+                    &*pack
+                }
+            };
             measure(simd, pack, centres.clone().enumerate(), #[inline(always)] |centre, costs| {
                 store(costs, &mut found);
                 visit(own.start, centre, &found[..own.len()]);
@@ -321,6 +375,7 @@ pub fn distances_into(rows: Rows, centres: Rows, out: &mut [f64], job: &Job) -> 
     job.map(ranges(rows.len(), size).zip(out.chunks_mut(size * count)), |(range, out)| {
         each_distance(
             &rows,
+            None,
             range,
             centres.values().chunks_exact(rows.width()),
             job,

@@ -2,15 +2,16 @@
 //! scikit-learn, up to eight.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*, u64x8};
-use rand::{Rng, RngExt};
+use rand::Rng;
 
-use super::nearest::{MOST_LANES, each_distance, task_rows};
-use crate::distance::pack::Aligned;
+use super::nearest::{MOST_LANES, Points, each_distance, task_rows};
+use crate::distance::pack::{Aligned, Pack};
 use crate::job::ranges;
 use crate::rows::lesser;
-use crate::{Job, Result, Rows};
+use crate::{Job, Result};
 
 /// The points are taken in blocks of this many, and the last is padded with zeros.
 pub(super) const BLOCK: usize = 8;
@@ -33,22 +34,24 @@ pub(super) struct Seeder {
 }
 
 impl Seeder {
+    /// Chooses `k` of `n` points, beginning with the `first`.
     #[inline(always)]
     pub fn choose<S: Simd>(
         &mut self,
         simd: S,
         n: usize,
+        first: usize,
         k: usize,
         distances: &mut impl Distances,
         rng: &mut impl Rng,
     ) -> Result<()> {
         // With the count a constant, the trials' sums stay in registers and overlap in time.
         match 2 + (k as f64).ln() as usize {
-            ..=3 => self.draw::<S, 3>(simd, n, k, distances, rng),
-            4 => self.draw::<S, 4>(simd, n, k, distances, rng),
-            5 => self.draw::<S, 5>(simd, n, k, distances, rng),
-            6 => self.draw::<S, 6>(simd, n, k, distances, rng),
-            _ => self.draw::<S, 8>(simd, n, k, distances, rng),
+            ..=3 => self.draw::<S, 3>(simd, n, first, k, distances, rng),
+            4 => self.draw::<S, 4>(simd, n, first, k, distances, rng),
+            5 => self.draw::<S, 5>(simd, n, first, k, distances, rng),
+            6 => self.draw::<S, 6>(simd, n, first, k, distances, rng),
+            _ => self.draw::<S, 8>(simd, n, first, k, distances, rng),
         }
     }
 
@@ -57,6 +60,7 @@ impl Seeder {
         &mut self,
         simd: S,
         n: usize,
+        first: usize,
         k: usize,
         distances: &mut impl Distances,
         rng: &mut impl Rng,
@@ -76,7 +80,7 @@ impl Seeder {
             );
         }
         self.chosen.clear();
-        self.chosen.push(rng.random_range(0..n));
+        self.chosen.push(first);
         if k > 1 {
             distances.prepare(&self.chosen)?;
             closest.copy_from_slice(distances.from(0, self.chosen[0]));
@@ -154,24 +158,43 @@ impl Table {
             .map(move |row| &mut row[..n])
     }
 
-    /// Becomes the Euclidean table of some of the rows.
-    pub fn measure(&mut self, rows: &Rows, points: &[usize], job: &Job) -> Result<()> {
+    /// Becomes the Euclidean table of some of the rows, with each column times its row's weight.
+    pub fn measure(
+        &mut self,
+        all: Points,
+        packs: Option<&[Pack<f64>]>,
+        points: &[usize],
+        job: &Job,
+    ) -> Result<()> {
+        let rows = &all.rows;
         let size = task_rows(rows, 1);
         let mut stretches: Vec<_> =
             self.resize(points.len(), rows.len()).map(|row| row.chunks_mut(size)).collect();
         let parts = ranges(rows.len(), size).map(|range| {
             (range, stretches.iter_mut().flat_map(Iterator::next).collect::<Vec<_>>())
         });
-        let measure = |(range, mut out): (_, Vec<&mut [f64]>)| {
+        let measure = |(range, mut out): (Range<usize>, Vec<&mut [f64]>)| {
+            let points = points.iter().map(|&point| rows.row(point));
             each_distance(
                 rows,
-                range,
-                points.iter().map(|&point| rows.row(point)),
+                packs,
+                range.clone(),
+                points,
                 job,
+                #[inline(always)]
                 |first, point, costs| {
                     out[point][first..first + costs.len()].copy_from_slice(costs);
                 },
-            )
+            )?;
+            if let Some(weights) = all.weights {
+                for costs in out {
+                    costs
+                        .iter_mut()
+                        .zip(&weights[range.clone()])
+                        .for_each(|(cost, weight)| *cost *= weight);
+                }
+            }
+            Ok(())
         };
         job.uncounted().map(parts, measure).map(drop)
     }

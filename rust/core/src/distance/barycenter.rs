@@ -37,7 +37,8 @@ pub fn barycenter(
     job.begin(until.max_iter);
     let warpers = Warpers::default();
     for _ in 0..until.max_iter {
-        improve(&rows, &mut groups, radius, until.tol, &warpers, &job.uncounted())?;
+        let round = Round { radius, tol: until.tol, stride: 1.0 };
+        improve(&rows, &mut groups, round, &warpers, &job.uncounted())?;
         job.advance(1)?;
         if groups[0].settled {
             break;
@@ -82,13 +83,23 @@ impl Warpers {
     }
 }
 
+/// How [`improve`] goes.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Round {
+    pub radius: Radius,
+    /// A group has settled when its mean squared distance falls by less.
+    pub tol: f64,
+    /// How far a centre that is still moving goes, in steps to the mean. Any number between 0 and 2
+    /// lowers the cost.
+    pub stride: f64,
+}
+
 /// One round for each group that has not settled: align the members with the centre, and move
 /// each of its points to the mean of the values aligned with it.
 pub(crate) fn improve(
     rows: &Rows,
     groups: &mut [Group],
-    radius: Radius,
-    tol: f64,
+    Round { radius, tol, stride }: Round,
     warpers: &Warpers,
     job: &Job,
 ) -> Result<()> {
@@ -112,14 +123,16 @@ pub(crate) fn improve(
     for group in groups.iter_mut().filter(|group| !group.settled) {
         let own;
         (own, parts) = parts.split_at(group.packs.len());
-        for (i, point) in group.centre.iter_mut().enumerate() {
-            let (pull, count) = own.iter().fold((0.0, 0.0), |sum, (_, pulls)| {
-                (sum.0 + pulls[i].0, sum.1 + f64::from(pulls[i].1))
-            });
-            *point += pull / count;
-        }
         let cost = own.iter().map(|(cost, _)| cost).sum::<f64>() / group.members.len() as f64;
-        (group.settled, group.cost) = (group.cost - cost < tol || (tol > 0.0 && cost == 0.0), cost);
+        group.settled = group.cost - cost < tol || (tol > 0.0 && cost == 0.0);
+        let is_under_way = group.cost.is_finite() && !group.settled && group.members.len() > 1;
+        let stride = if is_under_way { stride } else { 1.0 };
+        group.cost = cost;
+        for (i, point) in group.centre.iter_mut().enumerate() {
+            let pull: f64 = own.iter().map(|(_, pulls)| pulls[i].0).sum();
+            let count: f64 = own.iter().map(|(_, pulls)| f64::from(pulls[i].1)).sum();
+            *point += stride * (pull / count);
+        }
     }
     Ok(())
 }
