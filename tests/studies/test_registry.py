@@ -10,11 +10,12 @@ import pandas as pd
 import pytest
 
 import aquamotif as am
+from aquamotif import _core
 from aquamotif._base.document import Picture, Plot, Section, Text
 from aquamotif.data.steps import Step
 from aquamotif.studies import analysis, registry, summarizing
-from aquamotif.studies.alerts import kinds, section, steps, stoppages, study
-from aquamotif.studies.alerts.kind import AlertKind, Stretch, Urgency
+from aquamotif.studies.alerts import kinds, section, stoppages, study
+from aquamotif.studies.alerts.kind import AlertKind, Urgency
 from aquamotif.studies.declaration import Study
 
 
@@ -26,7 +27,7 @@ def readings():
 def use_kinds(monkeypatch, table):
     for kind in table:
         monkeypatch.setitem(kinds.BY_NAME, kind.name, kind)
-    for module in kinds, section, steps, study:
+    for module in kinds, section, study:
         monkeypatch.setattr(module, "KINDS", table)
 
 
@@ -58,18 +59,18 @@ def test_a_new_study_needs_only_its_module_and_its_name(readings, tmp_path, monk
     assert len(json.loads((tmp_path / "summary.json").read_text())["studies"]["peaks"]) == 5
 
 
-def test_a_new_alert_kind_needs_only_its_row(readings, tmp_path, monkeypatch):
-    def rule(meters, limits):
-        for row, column in np.argwhere(meters.rates > limits["peak_rate"]):
-            yield Stretch(row, column, column + 1, ongoing=False, volume=1.0)
+def test_a_new_alert_kind_needs_only_its_rule_and_its_row(readings, tmp_path, monkeypatch):
+    def rules(meters, calendar, limits):
+        peaks = np.argwhere(meters.cells.values > limits["peak_rate"])
+        return [("peak", row, column, column + 1, False, np.nan, 1.0, 1) for row, column in peaks]
 
+    monkeypatch.setattr(_core, "alerts", rules)
     highest = readings.volumes.max(axis=None)
     peak = AlertKind(
         name="peak",
         noun="a peak",
         urgency=Urgency.WRONG,
         thresholds={"peak_rate": highest - 0.5},
-        rule=rule,
         reason=lambda alert, unit: "it peaked",
         method=lambda limits, readings: f"A peak is over {limits['peak_rate']}.",
     )
@@ -93,7 +94,7 @@ def test_each_study_declares_the_files_that_it_writes():
     found = am.analyze(am.Readings(pd.concat([volumes, inflow]), unit="L"))
     written = {
         chapter.anchor: {*chapter.section.tables, *chapter.section.files}
-        for chapter in found._chapters()
+        for chapter in found._chapters
     }
     for name in registry.STUDIES:
         assert written[name] == set(registry.declared(name).files)

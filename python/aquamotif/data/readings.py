@@ -482,8 +482,12 @@ def _volumes(block: Readings) -> pd.DataFrame:
     return block.volumes
 
 
-VOLUMES = Step("volumes", _volumes)
-"""For the few meters that a report draws."""
+def _estimated(block: Readings) -> pd.DataFrame:
+    return block.estimated
+
+
+CELLS = (Step("volumes", _volumes), Step("estimated", _estimated))
+"""A summary that holds these can `load` without its source. They are for a few meters or zones."""
 TALLY = Step("tally", tally_all, summed=True)
 
 

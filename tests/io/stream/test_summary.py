@@ -117,7 +117,7 @@ def test_a_saved_summary_gives_the_same_page_without_its_source(role, tmp_path):
         volumes.loc["main", "2023-02-10":"2023-02-14"] += 900
     source = tmp_path / "source.csv"
     volumes.T.to_csv(source)
-    summary = am.summarize(source, unit="L", role="zone" if role == "zone" else None)
+    summary = am.summarize(source, unit="L", ignore="", role="zone" if role == "zone" else None)
     path = summary.save(tmp_path / "summary.parquet")
     analysis = am.analyze(summary)
     assert (analysis.settings["inflow"] == "main") == (role == "inflow")

@@ -19,7 +19,7 @@ from aquamotif._base.files import PathLike
 from aquamotif.data import periods
 from aquamotif.data.duplicates import CHECKSUMS, FINGERPRINTS
 from aquamotif.data.notes import join_notes
-from aquamotif.data.readings import MeterData, Readings, named_meters
+from aquamotif.data.readings import CELLS, MeterData, Readings, named_meters
 from aquamotif.data.steps import Step, gather, rows_of
 from aquamotif.io.describe.source import describe_source
 from aquamotif.io.options import Options
@@ -97,6 +97,14 @@ class Summary(MeterData):
         is_old = (self.notes["kind"] == saved.EARLIER_RELEASE).any()
         results = origin.map_if_read_alike if is_old else origin.map
         return results(partial(_after_changes, self._changes, task), self.meters, self.role)
+
+    def load(self) -> Readings:
+        are_kept = all(step.key in self._results for step in CELLS)
+        if not are_kept and not self._is_rehearsing:
+            return super().load()
+        kept = self.prepare(CELLS)
+        volumes, estimated = (kept[step.key].to_numpy(copy=True) for step in CELLS)
+        return self._derive(volumes, estimated)
 
     def select(self, meters: Any = None, start: Any = None, end: Any = None) -> "Summary":
         part = self._copy()

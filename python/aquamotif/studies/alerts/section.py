@@ -6,7 +6,7 @@ from aquamotif._base.document import Block, Heading, Picture, Plot, Section, Tab
 from aquamotif._base.errors import SourceGone
 from aquamotif.data import wording
 from aquamotif.data.flows import VolumeUnit
-from aquamotif.data.readings import VOLUMES, MeterData, Readings
+from aquamotif.data.readings import MeterData
 from aquamotif.studies.alerts import history
 from aquamotif.studies.alerts.kind import Urgency
 from aquamotif.studies.alerts.kinds import BY_NAME, KINDS
@@ -137,10 +137,9 @@ def _pictures(table: pd.DataFrame, readings: MeterData) -> list[Block]:
     if drawn.empty:
         return []
     try:
-        volumes = readings.select(drawn["meter"]).result(VOLUMES)
+        own = readings.select(drawn["meter"]).load()
     except SourceGone:
         return [Text("The readings behind this summary are not at hand, so they are not drawn.")]
-    own = Readings(volumes, unit=readings.unit, interval=readings.interval, role=readings.role)
     plots = [Plot("alert", own, row) for _, row in drawn.iterrows()]
     caption = "The readings around the first cases, which are shaded."
     return [Picture(caption, plots, 1.7, min(len(plots), 2))]

@@ -3,7 +3,7 @@
 from functools import partial
 
 from aquamotif._base.errors import TooLittleData
-from aquamotif.data.readings import TALLY
+from aquamotif.data.readings import CELLS, TALLY, MeterData
 from aquamotif.studies.days.section import make_section
 from aquamotif.studies.days.study import DailyPatterns, daily_patterns
 from aquamotif.studies.declaration import Context, Study
@@ -12,14 +12,18 @@ _MOST_ZONES = 500
 """Each zone takes a study of its own, so more than these are added up."""
 
 
+def _is_for_each(readings: MeterData) -> bool:
+    return readings.role == "zone" and len(readings) <= _MOST_ZONES
+
+
 def _run(context: Context) -> dict[str, DailyPatterns]:
-    chosen = context.chosen
-    days = partial(daily_patterns, chosen, context.country, random_state=context.seed)
-    if chosen.role != "zone" or len(chosen) > _MOST_ZONES:
-        return {"total": days()}
+    days = partial(daily_patterns, country=context.country, random_state=context.seed)
+    if not _is_for_each(context.chosen):
+        return {"total": days(context.chosen)}
+    zones = context.chosen.load()
     found = {}
-    for zone in chosen.meters:
-        if study := context.attempt(f"days of {zone}", partial(days, meter=zone)):
+    for zone in zones.meters:
+        if study := context.attempt(f"days of {zone}", partial(days, zones, meter=zone)):
             found[zone] = study
     if not found:
         raise TooLittleData("this needs a zone with enough whole days")
@@ -28,7 +32,7 @@ def _run(context: Context) -> dict[str, DailyPatterns]:
 
 STUDY = Study(
     title="Kinds of day",
-    needs=lambda readings: [TALLY],
+    needs=lambda readings: CELLS if _is_for_each(readings) else [TALLY],
     run=_run,
     section=make_section,
     files=("days.csv", "day_patterns.csv", "day_patterns.json"),
