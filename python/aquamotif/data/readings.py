@@ -478,16 +478,6 @@ def tally_all(block: Readings) -> Tally:
     return Tally.of(*block.cells(), block.times, np.zeros(len(block), np.int64))
 
 
-def _volumes(block: Readings) -> pd.DataFrame:
-    return block.volumes
-
-
-def _estimated(block: Readings) -> pd.DataFrame:
-    return block.estimated
-
-
-CELLS = (Step("volumes", _volumes), Step("estimated", _estimated))
-"""A summary that holds these can `load` without its source. They are for a few meters or zones."""
 TALLY = Step("tally", tally_all, summed=True)
 
 

@@ -17,6 +17,7 @@ from aquamotif._base.checks import listed
 from aquamotif._base.errors import InputError
 from aquamotif._base.gappy import Floats
 from aquamotif.data import periods
+from aquamotif.data.cells import CELLS
 from aquamotif.data.notes import Note, join_notes, notes_table
 from aquamotif.data.steps import key_of
 from aquamotif.data.totals import Tally
@@ -87,11 +88,12 @@ def write(path: files.PathLike, contents: Contents) -> Path:
     tables = {key: table for key, table in results.items() if isinstance(table, pd.DataFrame)}
     sums = {key: value for key, value in results.items() if key not in tables}
     dense = {key: table for key, table in tables.items() if _is_dense(table, meters)}
+    dense |= {key: table.reindex(meters) for key, table in tables.items() if _are_cells(key)}
     columns = {"meter": pa.array(meters, pa.string())}
     for number, (key, table) in enumerate(dense.items()):
         name = key.partition("{")[0]
         columns |= {
-            f"{number} {name} {label}": values.to_numpy() for label, values in table.items()
+            f"{number} {name} {label}": _as_column(values) for label, values in table.items()
         }
     content = {
         "about": about,
@@ -119,6 +121,16 @@ def _is_dense(table: pd.DataFrame, meters: pd.Index) -> bool:
     return table.index.equals(meters) and all(dtype.kind in "iuf" for dtype in set(table.dtypes))
 
 
+def _are_cells(key: str) -> bool:
+    """Return whether a key is that of `CELLS`, for all meters or for some."""
+    return key.partition(" ")[0] == CELLS.key
+
+
+def _as_column(values: pd.Series) -> pa.Array:
+    """Where bytes are lacking there is a null. NaN stays a number."""
+    return pa.array(values.to_numpy(), from_pandas=values.dtype == object)
+
+
 def read(path: Path) -> Contents:
     with reading(str(path)), _open(path) as file:
         text = (file.schema_arrow.metadata or {}).get(FORMAT.encode(), b"{}")
@@ -132,6 +144,8 @@ def read(path: Path) -> Contents:
     for key, labels in content["dense"].items():
         numbers = {at: next(columns).to_numpy() for at in range(len(labels))}
         results[key] = pd.DataFrame(numbers, meters).set_axis(labels, axis=1)
+        if _are_cells(key):
+            results[key] = results[key].dropna()
     for key, value in content["sums"].items():
         results[key] = Tally(**value) if isinstance(value, dict) else value
     contents = Contents(meters, results, content["about"])

@@ -17,9 +17,10 @@ from aquamotif._base import storage
 from aquamotif._base.errors import SourceGone
 from aquamotif._base.files import PathLike
 from aquamotif.data import periods
+from aquamotif.data.cells import CELLS, from_bytes
 from aquamotif.data.duplicates import CHECKSUMS, FINGERPRINTS
 from aquamotif.data.notes import join_notes
-from aquamotif.data.readings import CELLS, MeterData, Readings, named_meters
+from aquamotif.data.readings import MeterData, Readings, named_meters
 from aquamotif.data.steps import Step, gather, rows_of
 from aquamotif.io.describe.source import describe_source
 from aquamotif.io.options import Options
@@ -99,12 +100,9 @@ class Summary(MeterData):
         return results(partial(_after_changes, self._changes, task), self.meters, self.role)
 
     def load(self) -> Readings:
-        are_kept = all(step.key in self._results for step in CELLS)
-        if not are_kept and not self._is_rehearsing:
+        if CELLS.key not in self._results and not self._is_rehearsing:
             return super().load()
-        kept = self.prepare(CELLS)
-        volumes, estimated = (kept[step.key].to_numpy(copy=True) for step in CELLS)
-        return self._derive(volumes, estimated)
+        return self._derive(*from_bytes(rows_of(self.result(CELLS), self.meters)))
 
     def select(self, meters: Any = None, start: Any = None, end: Any = None) -> "Summary":
         part = self._copy()

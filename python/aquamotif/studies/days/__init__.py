@@ -3,7 +3,8 @@
 from functools import partial
 
 from aquamotif._base.errors import TooLittleData
-from aquamotif.data.readings import CELLS, TALLY, MeterData
+from aquamotif.data.cells import CELLS
+from aquamotif.data.readings import TALLY, MeterData
 from aquamotif.studies.days.section import make_section
 from aquamotif.studies.days.study import DailyPatterns, daily_patterns
 from aquamotif.studies.declaration import Context, Study
@@ -32,7 +33,7 @@ def _run(context: Context) -> dict[str, DailyPatterns]:
 
 STUDY = Study(
     title="Kinds of day",
-    needs=lambda readings: CELLS if _is_for_each(readings) else [TALLY],
+    needs=lambda readings: [CELLS if _is_for_each(readings) else TALLY],
     run=_run,
     section=make_section,
     files=("days.csv", "day_patterns.csv", "day_patterns.json"),

@@ -1,6 +1,7 @@
 """What next week will use."""
 
-from aquamotif.data.readings import CELLS, TALLY, MeterData
+from aquamotif.data.cells import CELLS
+from aquamotif.data.readings import TALLY, MeterData
 from aquamotif.expected.timeline import DaysOff
 from aquamotif.studies.declaration import Context, Study
 from aquamotif.studies.forecast.result import Forecast
@@ -23,7 +24,7 @@ def _run(context: Context) -> Forecast:
 
 STUDY = Study(
     title="Forecast",
-    needs=lambda readings: CELLS if _is_for_each(readings) else [TALLY],
+    needs=lambda readings: [CELLS if _is_for_each(readings) else TALLY],
     run=_run,
     section=make_section,
     files=(FORECAST_FILE, BACKTEST_FILE),
