@@ -405,6 +405,9 @@ def _as_flag(option: Option) -> str:
 
 def _tune_process() -> None:
     """Set what only a program, and no library, may set."""
+    from aquamotif._base import forks
+
+    forks.allow()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     sys.setswitchinterval(_SWITCH_SECONDS)

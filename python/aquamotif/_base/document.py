@@ -47,7 +47,7 @@ class Plot:
         self.options = options
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Picture:
     """One or more plots side by side, in rows of `columns` that are each `height` inches tall."""
 
@@ -116,6 +116,10 @@ class Section:
     """Its columns of the table that has a row for each id."""
     summary: Any = None
     """Its entry in ``summary.json``: JSON values, with tables among them."""
+
+    def pictures(self) -> list[Picture]:
+        blocks = (*self.opening, *self.blocks, *self.details)
+        return [block for block in blocks if isinstance(block, Picture)]
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import datetime
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial, reduce, wraps
 from html import escape
 from operator import add
@@ -49,6 +50,7 @@ class MeterData(ABC):
     """The files that were read, which no result may replace."""
     n_jobs: int | None = None
     """The reader's `n_jobs`. It holds for later passes too, unless a call gives its own."""
+    _is_unedited = False
 
     @abstractmethod
     def map_blocks(self, task: "Callable[[Readings], T]") -> Iterator[T]:
@@ -57,6 +59,16 @@ class MeterData(ABC):
     @abstractmethod
     def _kept(self) -> dict[str, Any]:
         """Return the results of the steps that were run on these readings, by their keys."""
+
+    @contextmanager
+    def unedited(self) -> Iterator[None]:
+        """Promise that nothing edits the readings within this block, so they are checked only once."""
+        self._kept()
+        before, self._is_unedited = self._is_unedited, True
+        try:
+            yield
+        finally:
+            self._is_unedited = before
 
     def result(self, step: Step[T]) -> T:
         """Return a step's result for all meters. Only the first call goes through the readings."""
@@ -308,6 +320,8 @@ class Readings(MeterData):
         self._of_this_block: dict[object, Any] = {}
 
     def _kept(self) -> dict[str, Any]:
+        if self._is_unedited:
+            return self._results
         # Users may edit `volumes` in place. A hash runs at memory's speed, and a step does not.
         state = (self.unit, *map(_digest, self.cells()))
         if state != self._results_are_of:

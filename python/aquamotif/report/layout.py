@@ -22,8 +22,6 @@ _LABEL_GAP = 4
 _TITLE_GAP = 6
 _LINE = 1.25
 """The height of a line of text, in its own size."""
-_OVERHANG = 12
-"""The last label of a horizontal axis may stand half outside it."""
 _COLOUR_BAR = 60
 
 
@@ -65,15 +63,13 @@ def _fit_labels(ax: Axes, renderer: RendererBase) -> _Margins:
         label = ax.xaxis.majorTicks[0].label1
         is_upright = label.get_rotation() != 0
         n_lines = max((text.count("\n") + 1 for text in _tick_texts(ax.xaxis)), default=0)
-        depth = (
-            to_points * _longest_tick(ax.xaxis, renderer)
-            if is_upright
-            else n_lines * _height(label)
-        )
+        length = to_points * _longest_tick(ax.xaxis, renderer)
+        depth = length if is_upright else n_lines * _height(label)
         bottom = _TICK + depth
         left += _pin(ax.yaxis, (0, 0.5), (-left - _LABEL_GAP, 0))
         bottom += _pin(ax.xaxis, (0.5, 0), (0, -bottom - _LABEL_GAP))
-        right = _OVERHANG
+        # The last label may stand half outside its axis.
+        right = 0 if is_upright else length / 2
         if ax.yaxis.get_major_formatter().get_offset():
             top = max(top, _height(label))
     legend = ax.get_legend()

@@ -1,6 +1,7 @@
 """The one self-contained page that the sections make."""
 
 import base64
+from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
@@ -10,13 +11,12 @@ from jinja2 import Environment, StrictUndefined
 
 from aquamotif._base.document import Picture, Table
 from aquamotif.data import wording
-from aquamotif.report.pictures import png
 
 MOST_ROWS = 500
 
 
-def _image(picture: Picture) -> str:
-    return "data:image/png;base64," + base64.b64encode(png(picture)).decode()
+def _address(image: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(image).decode()
 
 
 def _cells(table: Table) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def _column(values: pd.Series, is_share: bool) -> list[tuple[str, str]]:
     return [cell(value) for value in values]
 
 
-def render(**content: Any) -> str:
+def render(images: Mapping[Picture, bytes], **content: Any) -> str:
     """Fill the page. Everything in it is escaped."""
     folder = files(__package__)
     environment = Environment(
@@ -74,7 +74,7 @@ def render(**content: Any) -> str:
     return environment.from_string(text("page.html")).render(
         style=text("page.css"),
         scripts=[text("page.js"), text("lookup.js")],
-        image=_image,
+        image=lambda picture: _address(images[picture]),
         cells=_cells,
         **content,
     )

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from aquamotif._base.document import Chapter, Measure, MeterPages, Picture, Section
+from aquamotif._base.forks import mapped_aside
 from aquamotif._base.results_folder import ResultsFolder, Writer
 from aquamotif._base.spreadsheets import CSV_ENCODING, csv_text
 from aquamotif.data import periods, wording
@@ -18,6 +19,7 @@ from aquamotif.data.flows import FlowUnit
 from aquamotif.data.readings import MeterData
 from aquamotif.report import workbook
 from aquamotif.report.lookup import packed
+from aquamotif.report.page import render
 
 FILES = ("report.html", "meters.csv", "patterns.csv", workbook.FILE)
 """Those that every run writes, so that a script can count on them."""
@@ -47,9 +49,26 @@ class Report:
 
 def write(report: Report, folder: ResultsFolder, inputs: Collection[Path]) -> Path:
     """Write the page, the tables and the summary, and return the page's path."""
+    # Only a page needs the libraries that draw.
+    from aquamotif.report.pictures import png
+
+    pictures = [picture for chapter in report.chapters for picture in chapter.section.pictures()]
+    with mapped_aside(png, pictures) as images:
+
+        def write_page(path: Path) -> None:
+            page = _page(report, dict(zip(pictures, images(), strict=True)))
+            path.write_text(page, encoding="utf-8")
+
+        _write_folder(report, write_page, folder, inputs)
+    return folder.path / "report.html"
+
+
+def _write_folder(
+    report: Report, write_page: Writer, folder: ResultsFolder, inputs: Collection[Path]
+) -> None:
     meters = _meters(report)
     tables = {"meters.csv": meters, "patterns.csv": pd.DataFrame(columns=["pattern"])}
-    writers: dict[str, Writer] = {"report.html": partial(_write_page, report)}
+    writers: dict[str, Writer] = {"report.html": write_page}
     measures: dict[str, dict[str, Measure]] = {}
     for chapter in report.chapters:
         measures |= chapter.section.measures
@@ -67,7 +86,6 @@ def write(report: Report, folder: ResultsFolder, inputs: Collection[Path]) -> Pa
     )
     writers |= {name: partial(_write_table, table) for name, table in tables.items()}
     folder.write(writers, _summary(report, meters), inputs)
-    return folder.path / "report.html"
 
 
 def write_plainly(
@@ -76,15 +94,11 @@ def write_plainly(
     """Write one section without a page: its tables, and its picture under the name `picture`."""
     from aquamotif.report.pictures import png
 
-    drawn = png(next(block for block in section.blocks if isinstance(block, Picture)))
+    drawn = png(section.pictures()[0])
     writers: dict[str, Writer] = {picture: partial(Path.write_bytes, data=drawn)}
     writers |= {name: partial(_write_table, table) for name, table in section.tables.items()}
     summary = {"aquamotif": version("aquamotif"), "findings": section.findings}
     folder.write(writers, summary, inputs)
-
-
-def _write_page(report: Report, path: Path) -> None:
-    path.write_text(_page(report), encoding="utf-8")
 
 
 def _write_table(table: pd.DataFrame, path: Path) -> None:
@@ -101,10 +115,7 @@ def _meters(report: Report) -> pd.DataFrame:
     return meters.join(report.attributes.rename(columns=renamed))
 
 
-def _page(report: Report) -> str:
-    # Only a page needs the libraries that draw.
-    from aquamotif.report.page import render
-
+def _page(report: Report, images: Mapping[Picture, bytes]) -> str:
     readings = report.readings
     *studies, data = report.chapters
     noun = "zone" if readings.role == "zone" else "meter"
@@ -115,6 +126,7 @@ def _page(report: Report) -> str:
     if wording.clock_name(readings.times) and periods.seconds(readings.interval) < 86_400:
         subtitle += ". All hours and days are in UTC, in the pictures and tables too."
     return render(
+        images,
         title=f"{report.readings.supply.capitalize()} use of {wording.plural(report.n_studied, noun)}",
         subtitle=subtitle,
         chapters=report.chapters,

@@ -1,7 +1,7 @@
 """All that the data can support, in one call."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from graphlib import TopologicalSorter
@@ -80,7 +80,7 @@ class Analysis(Result):
         results = ResultsFolder(folder)
         results.check(file_names(self._context.results, self.attributes is not None), self._inputs)
         titles = {name: declared(name).title for name in STUDIES}
-        with limited_to(self._n_jobs):
+        with self._working():
             report = writing.Report(
                 readings=self.readings,
                 n_studied=len(self._context.chosen),
@@ -104,11 +104,16 @@ class Analysis(Result):
         """Draw the total use, with the shared events marked."""
         return drawn("total", self._context.chosen, self.events, ax=ax)
 
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        with limited_to(self._n_jobs), self.readings.unedited(), self._context.chosen.unedited():
+            yield
+
     @cached_property
     def _chapters(self) -> list[Chapter]:
         results = self._context.results
         chapters = []
-        with limited_to(self._n_jobs):
+        with self._working():
             for name in filter(results.__contains__, STUDIES):
                 study = declared(name)
                 chapters.append(
@@ -187,7 +192,7 @@ def analyze(
     meters = readings.meters
     limits = with_changes(default_thresholds(), thresholds)
     table = None if attributes is None else read_attributes(attributes, meters)
-    with limited_to(n_jobs):
+    with limited_to(n_jobs), readings.unedited():
         inflow = inflow or find_inflow(readings)
         left_out = _left_out(readings, table, only or {}, inflow)
         chosen = readings.select(meters.drop(left_out.index)) if len(left_out) else readings
@@ -203,7 +208,8 @@ def analyze(
             price=check_price(price, readings),
             seed=seed,
         )
-        _run(wanted, context, were_named=studies is not None)
+        with chosen.unedited():
+            _run(wanted, context, were_named=studies is not None)
         return Analysis(
             settings={
                 "seed": seed,
