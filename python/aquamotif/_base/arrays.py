@@ -89,3 +89,8 @@ def like(X: Any, values: NDArray[Any]) -> Any:
     import pandas as pd
 
     return pd.DataFrame(values, X.index, X.columns[X.shape[1] - values.shape[1] :], copy=False)
+
+
+def are_in(ids: Any, index: Any) -> NDArray[np.bool_]:
+    """Return which ids are in an index of distinct ones. pandas' `isin` makes an object of each."""
+    return np.asarray(index.get_indexer(ids) >= 0)

@@ -84,7 +84,9 @@ class MeterPages:
     facts: pd.DataFrame
     """By id, as text."""
     curves: pd.DataFrame
-    """By id and period, in `unit`. It may lack some meters."""
+    """By id and period. It may lack some meters."""
+    factor: float
+    """What takes the curves to `unit`."""
     edges: pd.DatetimeIndex
     unit: str
     cases: pd.DataFrame

@@ -1,6 +1,7 @@
 """Many patterns, kept compactly."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
@@ -300,6 +301,10 @@ class PatternSet(Sequence[Pattern]):
 
     def coverage(self) -> pd.Series:
         """Return the number of patterns that each meter belongs to, 0 included."""
+        return self._coverage.copy()
+
+    @cached_property
+    def _coverage(self) -> pd.Series:
         meters = self._meters()
         counts = np.zeros(len(meters), np.int64)
         for search, _, positions in self.parts():

@@ -23,7 +23,7 @@ def sums_steps(readings: MeterData, period: periods.Interval) -> list[Step[pd.Da
     n_periods = len(readings.times) * periods.seconds(readings.interval) / periods.seconds(period)
     if len(readings) * n_periods > MOST_CELLS:
         return []
-    return [Step("sums", _sums).using(period=period)]
+    return [Step("sums", _sums, dense=True).using(period=period)]
 
 
 def volumes_by(readings: MeterData, period: periods.Interval) -> pd.DataFrame | None:

@@ -154,7 +154,9 @@ def slot_rates_step(
     readings: MeterData, day_parts: tuple[int, ...] | None = None
 ) -> Step[pd.DataFrame]:
     """Return `slot_rates` as a step, with the slots that suit some readings."""
-    return Step("slot_rates", slot_rates).using(step=week_step(readings), day_parts=day_parts)
+    return Step("slot_rates", slot_rates, dense=True).using(
+        step=week_step(readings), day_parts=day_parts
+    )
 
 
 def slot_codes(times: pd.DatetimeIndex, step: int, day_parts: tuple[int, ...] | None) -> pd.Index:

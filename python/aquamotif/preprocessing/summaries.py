@@ -97,4 +97,4 @@ def block_means(block: Readings, period: object, scaling: str | None) -> pd.Data
     return pd.DataFrame(means.reshape(len(block), -1), block.meters, calendar.starts, copy=False)
 
 
-MEANS = Step("block_means", block_means)
+MEANS = Step("block_means", block_means, dense=True)

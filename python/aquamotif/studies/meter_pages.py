@@ -28,7 +28,8 @@ def meter_pages(context: Context) -> MeterPages:
     edges = periods.edges_of(rates.columns, interval) if rates.shape[1] else readings.edges[:0]
     return MeterPages(
         facts=_facts(context),
-        curves=rates * unit.factor,
+        curves=rates,
+        factor=unit.factor,
         edges=edges,
         unit=unit.name,
         cases=_cases(context.results.get("alerts")),

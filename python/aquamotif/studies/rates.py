@@ -32,9 +32,13 @@ class Rates(NamedTuple):
         sizes = calendar.sizes[is_whole]
         seconds = periods.to_seconds(readings.edges)
         hours = (seconds[firsts + sizes] - seconds[firsts]) / 3600
-        return cls(
-            period_means(readings, interval).loc[:, is_whole] * (sizes / hours), hours, interval
-        )
+        means = period_means(readings, interval)
+        # Each of these copies the table, which for a city is large.
+        if not is_whole.all():
+            means = means.loc[:, is_whole]
+        if not (sizes == hours).all():
+            means = means * (sizes / hours)
+        return cls(means, hours, interval)
 
     def timeline(self, days_off: DaysOff) -> Timeline:
         return Timeline.of(self.table.columns, self.interval, days_off)

@@ -17,6 +17,9 @@ const WORK_PER_THREAD: f64 = 1e6;
 /// Work below this is over before anyone could want to interrupt it.
 const BRIEF_WORK: f64 = 1e7;
 const POLL: Duration = Duration::from_millis(50);
+/// After so long a call its scratch memory goes back to the system. The allocator would keep it
+/// until the next call, while NumPy takes more.
+const LONG_CALL: Duration = Duration::from_millis(250);
 const BAR_DELAY: Duration = Duration::from_secs(1);
 
 pub fn to_python(error: Error) -> PyErr {
@@ -79,6 +82,9 @@ impl Call {
                 }
             })
         });
+        if bar.began.elapsed() > LONG_CALL {
+            pool.broadcast(|_| mimalloc::collect(true));
+        }
         bar.close(py)?;
         outcome
     }

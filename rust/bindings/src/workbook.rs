@@ -55,10 +55,12 @@ pub fn write_workbook(py: Python<'_>, sheets: Vec<Sheet>, path: PathBuf) -> PyRe
     let write = || {
         let mut book = Workbook::new();
         book.set_zip_compression_level(COMPRESSION);
+        // The rows wait in nameless files beside the workbook. In memory a cell takes 100 bytes.
+        book.set_tempdir(path.parent().unwrap_or(&path))?;
         for sheet in sheets {
-            write_sheet(sheet, book.add_worksheet())?;
+            write_sheet(sheet, book.add_worksheet_with_low_memory()?)?;
         }
-        book.save(path)
+        book.save(&path)
     };
     py.detach(write).map_err(|error| match error {
         XlsxError::IoError(_) | XlsxError::ZipError(_) => PyOSError::new_err(error.to_string()),
@@ -82,7 +84,7 @@ fn write_sheet(sheet: Sheet, page: &mut Worksheet) -> Result<(), XlsxError> {
         };
         n_rows = n_rows.max(column.cells.len());
     }
-    // The library keeps each row's cells together, so going along the rows stays in the cache.
+    // A row is closed once a later one is written to.
     for row in 0..n_rows {
         for (place, column) in (0..).zip(&sheet.columns) {
             column.cells.write(row, place, page)?;

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from aquamotif._base.arrays import are_in
 from aquamotif._base.errors import InputError, SourceGone, TooLittleData
 from aquamotif.data.duplicates import CHECKSUMS, FINGERPRINTS
 from aquamotif.data.readings import Readings
@@ -50,7 +51,7 @@ class Origin:
         name = name_of(self.paths)
         if (
             blocks.plan.edges[0] != self.first_time
-            or not meters.isin(blocks.plan.meters.index).all()
+            or not are_in(meters, blocks.plan.meters.index).all()
         ):
             raise has_changed(name)
         witness = FINGERPRINTS if "mean" in self.witness else CHECKSUMS

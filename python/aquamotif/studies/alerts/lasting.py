@@ -7,6 +7,7 @@ over only if the use has moved back since the earlier run.
 import numpy as np
 import pandas as pd
 
+from aquamotif._base.arrays import are_in
 from aquamotif._base.errors import SourceGone, TooLittleData
 from aquamotif.data import periods
 from aquamotif.data.readings import MeterData
@@ -25,7 +26,7 @@ def verdicts(earlier: pd.DataFrame, readings: MeterData) -> pd.Series:
     found = pd.Series(UNSEEN, earlier.index, object)
     is_shared = earlier["meters"] != ""
     found[is_shared] = OVER
-    here = earlier[earlier["meter"].isin(readings.meters) & ~is_shared]
+    here = earlier[are_in(earlier["meter"], readings.meters) & ~is_shared]
     if here.empty:
         return found
     try:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from aquamotif._base.arrays import are_in
 from aquamotif._base.document import Block, Heading, Picture, Plot, Section, Table, Text
 from aquamotif._base.errors import SourceGone
 from aquamotif.data import wording
@@ -31,7 +32,7 @@ def make_section(table: pd.DataFrame, context: Context) -> Section:
     methods = (
         kind.method(context.thresholds, readings) for kind in kinds_for(readings) if kind.method
     )
-    own = table[table["meter"].isin(context.readings.meters)]
+    own = table[are_in(table["meter"], context.readings.meters)]
     kinds = own.drop_duplicates(["meter", "kind"]).groupby("meter")["kind"].agg(" ".join)
     return Section(
         blocks=blocks,
@@ -64,7 +65,7 @@ def _table(table: pd.DataFrame, context: Context, file: str | None = None) -> Ta
     if context.previous is not None:
         columns["status"] = table["status"]
     return Table(
-        pd.DataFrame(columns), file, links=table["meter"].isin(context.readings.meters).tolist()
+        pd.DataFrame(columns), file, links=are_in(table["meter"], context.readings.meters).tolist()
     )
 
 
@@ -132,7 +133,7 @@ def _lost(losing: pd.DataFrame, readings: MeterData) -> str:
 
 def _pictures(table: pd.DataFrame, readings: MeterData) -> list[Block]:
     visible = [kind.name for kind in KINDS if not kind.notices and kind.shows_in_volumes]
-    is_here = table["meter"].isin(readings.meters) & (table["end"] > readings.edges[0])
+    is_here = are_in(table["meter"], readings.meters) & (table["end"] > readings.edges[0])
     drawn = table[table["kind"].isin(visible) & is_here][:_MOST_DRAWN]
     if drawn.empty:
         return []

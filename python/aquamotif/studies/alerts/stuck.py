@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from aquamotif._base.arrays import are_in
 from aquamotif.data import periods, wording
 from aquamotif.data.notes import STUCK_DAYS
 from aquamotif.data.readings import Readings
@@ -17,7 +18,7 @@ def set_aside(block: Readings) -> Iterator[Stretch]:
     if not is_stuck.any():
         return
     is_known = ~np.isnan(block.measured(over=np.inf))
-    for note in block.notes[is_stuck & block.notes["meter"].isin(block.meters)].itertuples():
+    for note in block.notes[is_stuck & are_in(block.notes["meter"], block.meters)].itertuples():
         row = block.meters.get_loc(note.meter)
         start, end = block.times.searchsorted([note.start, note.end]).tolist()
         rate = note.amount / ((note.end - note.start) / periods.HOUR)

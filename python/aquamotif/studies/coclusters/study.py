@@ -99,11 +99,12 @@ def _symbols(
 
 
 def _filled(symbols: pd.DataFrame) -> pd.DataFrame:
-    cells, known = symbols.to_numpy(np.float32), symbols.to_numpy() >= 0
-    means = (cells * known).sum(axis=1, keepdims=True) / known.sum(
-        axis=1, keepdims=True, dtype=np.float32
-    )
-    return pd.DataFrame(np.where(known, cells, means), symbols.index, symbols.columns, copy=False)
+    cells = symbols.to_numpy(np.float32, copy=True)
+    known = cells >= 0
+    sums = cells.sum(axis=1, keepdims=True, where=known)
+    means = sums / known.sum(axis=1, keepdims=True, dtype=np.float32)
+    np.copyto(cells, means, where=~known)
+    return pd.DataFrame(cells, symbols.index, symbols.columns, copy=False)
 
 
 def coclusters(

@@ -131,8 +131,10 @@ def make_patterns(
         weights = hours[slots]
         own = rates[slots].mul(presence[part], axis=0)
         meters[kind] = own @ (weights / weights.sum())
-        shaped = by_group(own.mul(is_shaped, axis=0))
-        sums = shaped + _reshaped(by_group(own.mul(~is_shaped, axis=0)), shaped, weights, per_day)
+        unshaped = by_group(own[~is_shaped])
+        own.loc[~is_shaped] = 0
+        shaped = by_group(own)
+        sums = shaped + _reshaped(unshaped, shaped, weights, per_day)
         of_day = (sums * weights).T.groupby(slots % per_day).sum().T
         daily[kind] = _multipliers(of_day / weights.groupby(slots % per_day).sum(), per_day, step)
         weekly[kind] = _multipliers(sums.set_axis(slots % (7 * per_day), axis=1), 7 * per_day, step)

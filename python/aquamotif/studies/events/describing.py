@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from aquamotif._base.arrays import are_in
 from aquamotif.data import wording
 from aquamotif.data.readings import MeterData
 from aquamotif.studies.events.finds import Find
@@ -21,7 +22,7 @@ def in_common(find: Find, attributes: pd.DataFrame) -> str | None:
     from scipy.stats import hypergeom
 
     searched = attributes.reindex(find.view.rates.index)
-    is_member = searched.index.isin(find.meters)
+    is_member = are_in(searched.index, find.meters)
     n_members, n_others = is_member.sum(), (~is_member).sum()
     best, least_log_p = None, np.log(_CHANCE_OF_A_FALSE_ATTRIBUTE)
     for name, values in searched.items():

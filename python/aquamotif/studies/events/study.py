@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aquamotif._base.arrays import are_in
 from aquamotif._base.checks import check_count, check_number
 from aquamotif._base.errors import InputError, SourceGone
-from aquamotif._base.gappy import divide
+from aquamotif._base.gappy import Flags, Floats, divide
 from aquamotif._base.threads import limited_to
 from aquamotif.data import periods, wording
-from aquamotif.data.readings import MeterData, require_readings
+from aquamotif.data.readings import MeterData, block_rows, require_readings
 from aquamotif.io.attributes import read_attributes
 from aquamotif.studies.events import describing
 from aquamotif.studies.events.finds import Find, each_once, find_events
@@ -78,18 +79,15 @@ class SharedEvents(Result):
         view, inside = find.view, find.columns
         reach = max(inside.stop - inside.start, view.short)
         shown = view.rates.iloc[:, max(inside.start - reach, 0) : inside.stop + reach]
-        around = shown.loc[:, (shown.columns < find.start) | (shown.columns >= find.end)]
-        levels = around.mean(axis=1).to_numpy()
+        is_around = (shown.columns < find.start) | (shown.columns >= find.end)
         rates = shown.to_numpy()
-        is_known = ~np.isnan(rates) & ~np.isnan(levels)[:, None]
-        is_member = shown.index.isin(find.meters)
-        curves = {}
-        for name, rows in ("members", is_member), ("rest", ~is_member):
-            counted = is_known & rows[:, None]
-            usual = np.broadcast_to(levels[:, None], rates.shape)
-            curves[name] = divide(
-                rates.sum(axis=0, where=counted), usual.sum(axis=0, where=counted)
-            )
+        is_member = are_in(shown.index, find.meters)
+        parts = (
+            _used_and_usual(rates[rows], is_member[rows], is_around)
+            for rows in block_rows(*rates.shape)
+        )
+        used, usual = reduce(np.add, parts)
+        curves = dict(zip(("members", "rest"), divide(used, usual), strict=True))
         table = pd.DataFrame(curves, shown.columns)
         table.attrs["interval"] = view.interval
         return table
@@ -119,6 +117,15 @@ class SharedEvents(Result):
 
     def overview(self) -> pd.DataFrame:
         return self.events
+
+
+def _used_and_usual(rates: Floats, is_member: Flags, is_around: Flags) -> Floats:
+    """Return the use by period of members and of the rest, and then what is usual for the same meters."""
+    is_known = ~np.isnan(rates)
+    filled = np.where(is_known, rates, 0)
+    levels = divide(filled @ is_around, is_known[:, is_around].sum(axis=1))
+    groups = np.stack([is_member, ~is_member]) & ~np.isnan(levels)
+    return np.stack([groups @ filled, (groups * np.nan_to_num(levels)) @ is_known])
 
 
 def shared_events(

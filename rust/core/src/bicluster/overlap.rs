@@ -23,6 +23,8 @@ const LATEST_COVERS: usize = 8;
 /// The kept patterns are filed anew once this many have come since, and one in so many of all.
 const FEWEST_TO_FILE: usize = 512;
 const FILED_FOR_EACH_NEW: usize = 16;
+/// In a larger town few candidates are small enough for a drawer, which doubles the memory.
+const MOST_FILED_METERS: usize = 8 * MOST_METERS;
 /// A drawer is quicker than its patterns one by one for a candidate with one meter in so many.
 const METERS_FOR_EACH_MEMBER: usize = 3;
 
@@ -238,7 +240,8 @@ impl Kept {
     }
 
     fn file_if_due(&mut self, n_meters: usize, job: &Job) -> Result<()> {
-        if self.outlines.len() < FEWEST_TO_FILE.max(self.footprints.len() / FILED_FOR_EACH_NEW) {
+        let n_due = FEWEST_TO_FILE.max(self.footprints.len() / FILED_FOR_EACH_NEW);
+        if self.outlines.len() < n_due || n_meters > MOST_FILED_METERS {
             return Ok(());
         }
         let mut all: Vec<_> = self.drawers.drain(..).flat_map(|drawer| drawer.outlines).collect();
