@@ -13,13 +13,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
-from aquamotif._base.threads import count_threads
+from aquamotif._base.threads import count_threads, limited_to
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_FORKS = 4
-"""More would wait for the tables, which this process writes meanwhile."""
+"""Each takes memory of its own, and the work is seldom long enough for more."""
 _is_allowed = False
 
 
@@ -62,7 +62,7 @@ def _forked(task: Callable[[T], R], share: Sequence[T]) -> Iterator[Connection]:
         # The parent answers Ctrl-C. If it is gone, sending fails and so ends the fork.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         receiver.close()
-        with suppress(Exception):
+        with suppress(Exception), limited_to(1):
             sender.send([task(item) for item in share])
 
     process = context.Process(target=work, daemon=True)

@@ -1,4 +1,4 @@
-"""Refusing a result that will not fit, before the work on it starts."""
+"""Refusing a result that will not fit before the work on it starts, and handing memory back."""
 
 from typing import Any
 
@@ -9,6 +9,14 @@ from aquamotif._base.errors import TooLarge
 
 _ALWAYS_FITS = 1 << 28
 """For fewer bytes than this, asking the system would cost more than it could save."""
+
+
+def release_memory() -> None:
+    """Hand back to the system what a pass has freed. Each thread's allocator would keep its part."""
+    import pyarrow as pa
+
+    pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()
 
 
 def require_memory(n_bytes: float, what: str, instead: str) -> None:

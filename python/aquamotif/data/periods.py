@@ -90,7 +90,7 @@ def as_interval(period: Any) -> Interval:
         return period
     if isinstance(period, datetime.timedelta | np.timedelta64):
         whole = pd.Timedelta(period)
-        if whole > pd.Timedelta(0) and whole == whole.floor("s"):
+        if whole > pd.Timedelta(0) and not whole.microseconds and not whole.nanoseconds:
             return whole
     text = period.freqstr if isinstance(period, pd.offsets.BaseOffset) else period
     # "15m" is not read: it is minutes to some and months to others.

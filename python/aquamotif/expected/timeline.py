@@ -145,5 +145,7 @@ def next_like(keys: Ints, origins: Ints, targets: Ints) -> Ints:
 
     What `like_averages` gives there is all that was known of the target at the origin.
     """
-    codes = np.sort(keys * len(keys) + np.arange(len(keys)))
+    # No target lies before its origin, so the answers are among these.
+    columns = np.arange(origins.min(initial=len(keys)), targets.max(initial=-1) + 1)
+    codes = np.sort(keys[columns] * len(keys) + columns)
     return codes[np.searchsorted(codes, keys[targets] * len(keys) + origins)] % len(keys)

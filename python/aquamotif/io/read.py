@@ -5,10 +5,9 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
 from aquamotif import _core
 from aquamotif._base.errors import InputError, Option
+from aquamotif._base.memory import release_memory
 from aquamotif.data import periods
 from aquamotif.data.duplicates import FINGERPRINTS, duplicate_notes
 from aquamotif.data.notes import Note, join_notes, notes_table
@@ -185,7 +184,7 @@ def enter_source(description: Description, folder: str | None = None) -> Entered
         return Pass(seen, book, ledger.close())
 
     description, scanned = scan_until_settled(description, into_ledger)
-    pa.default_memory_pool().release_unused()
+    release_memory()
     plan = make_plan(scanned, lambda meters, clock: ledger.survey(meters, clock, n_jobs))
     return Entered(ledger, description, scanned, plan)
 

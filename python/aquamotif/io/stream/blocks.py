@@ -13,13 +13,16 @@ import pandas as pd
 
 from aquamotif._base.errors import InputError
 from aquamotif._base.progress import track
-from aquamotif._base.threads import check_n_jobs, ordered_map
+from aquamotif._base.threads import check_n_jobs, count_threads, ordered_map
 from aquamotif.data.readings import Readings, block_rows
 from aquamotif.io.describe.source import Description
 from aquamotif.io.place.plan import Plan, Scanned
 from aquamotif.io.read import check_size, enter_source
 
 T = TypeVar("T")
+
+_MOST_THREADS = 8
+"""A quarter of the work holds the GIL, so more would add only their memory."""
 
 
 class Blocks(Protocol):
@@ -57,7 +60,8 @@ class LocalBlocks:
             readings.role = role
             return task(readings)
 
-        n_jobs = check_n_jobs(None) or self.scanned.options.n_jobs
+        wanted = count_threads(check_n_jobs(None) or self.scanned.options.n_jobs)
+        n_jobs = min(wanted, _MOST_THREADS)
         return iter(track(ordered_map(of_block, blocks, n_jobs), "Summarising", len(blocks)))
 
 

@@ -16,6 +16,7 @@ from xxhash import xxh3_64_hexdigest
 from aquamotif._base import storage
 from aquamotif._base.errors import SourceGone
 from aquamotif._base.files import PathLike
+from aquamotif._base.memory import release_memory
 from aquamotif.data import periods
 from aquamotif.data.cells import CELLS, from_bytes
 from aquamotif.data.duplicates import CHECKSUMS, FINGERPRINTS
@@ -247,6 +248,7 @@ def summarize_source(source: Any, options: Options, client: Any, needs: Needs) -
             yield from results
 
     summary._results = gather(steps, each_result(), summary.meters)
+    release_memory()
     by_meter = join_notes(notes).set_index("meter", drop=False)
     summary.notes = rows_of(by_meter, summary.meters).reset_index(drop=True)
     parts = files.parts_of(source)

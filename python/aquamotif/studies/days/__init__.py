@@ -3,6 +3,7 @@
 from functools import partial
 
 from aquamotif._base.errors import TooLittleData
+from aquamotif._base.forks import mapped_aside
 from aquamotif.data.cells import CELLS
 from aquamotif.data.readings import TALLY, MeterData
 from aquamotif.studies.days.section import make_section
@@ -22,10 +23,20 @@ def _run(context: Context) -> dict[str, DailyPatterns]:
     if not _is_for_each(context.chosen):
         return {"total": days(context.chosen)}
     zones = context.chosen.load()
+
+    def days_of(zone: str) -> DailyPatterns | TooLittleData:
+        try:
+            return days(zones, meter=zone)
+        except TooLittleData as error:
+            return error
+
     found = {}
-    for zone in zones.meters:
-        if study := context.attempt(f"days of {zone}", partial(days, zones, meter=zone)):
-            found[zone] = study
+    with mapped_aside(days_of, zones.meters.tolist()) as outcomes:
+        for zone, outcome in zip(zones.meters, outcomes(), strict=True):
+            if isinstance(outcome, TooLittleData):
+                context.skipped[f"days of {zone}"] = str(outcome)
+            else:
+                found[zone] = outcome
     if not found:
         raise TooLittleData("this needs a zone with enough whole days")
     return found
