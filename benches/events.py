@@ -3,11 +3,13 @@
 The yardstick is a plain NumPy scan with as many rotations, which refines nothing.
 """
 
+import time
+
 import numpy as np
 
 import aquamotif as am
 from benches import real
-from benches.harness import Row, timed, wall
+from benches.harness import Cost, race
 from naive import event_scan
 
 
@@ -27,31 +29,26 @@ def with_a_cut(n_meters):
 
 def beside_the_yardstick(work, days):
     search(days[:10])  # loads the study
-    ours, events = timed(lambda: search(days))
-    theirs, windows = timed(lambda: event_scan.scan(days.to_numpy()))
-    assert len(events)
-    assert windows
-    return Row(
-        work,
-        ours,
-        "yardstick",
-        theirs,
-        10,
-        f"{len(events)} found; the yardstick lists {len(windows)}",
-    )
+    times = race(lambda: search(days), {"yardstick": lambda: event_scan.scan(days.to_numpy())})
+    assert len(times.found)
+    assert times.expected
+    note = f"{len(times.found)} found; the yardstick lists {len(times.expected)}"
+    return times.row(work, 10, note)
 
 
-def bench_events():
+def bench_generated():
     yield beside_the_yardstick("events, 900 generated meters x 364 days", generated())
+
+
+def bench_real():
     if not real.are_at_hand():
         return
     yield beside_the_yardstick("events, 900 rotated real homes and one cut", with_a_cut(900))
     town = with_a_cut(1800)
     days = with_a_cut(18_000)
-    town_time = timed(lambda: search(town))[0]
-    time = timed(lambda: search(days))[0]
-    note = f"{time / town_time:.0f} times the time"
-    yield Row("events, 18,000 homes", time, "15 times ours on 1,800", 15 * town_time, 1, note)
-    yield Row(
-        "the same on two threads; wall time", wall(lambda: search(days, 2))[0], "ours on one", time
+    larger = race(lambda: search(days), {"ours on 1,800": lambda: search(town)})
+    yield Cost("events, 18,000 homes", larger.ours, larger.peer, larger.theirs, 15)
+    threads = race(
+        lambda: search(days, 2), {"ours on one": lambda: search(days)}, time.perf_counter
     )
+    yield threads.row("the same on two threads; wall time")

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,37 @@ class Row:
             seconds(self.theirs),
             ratio_text(self.ratio),
             target,
+            self.note,
+        )
+        return f"| {' | '.join(cells)} |"
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Like a `Row`, beside a peer that does far less. The limit is on our time over theirs."""
+
+    work: str
+    ours: float
+    peer: str
+    theirs: float
+    limit: float | None = None
+    note: str = ""
+    fits_memory: bool = True
+
+    @property
+    def holds(self) -> bool:
+        is_quick = self.limit is None or self.ours <= self.limit * self.theirs
+        return is_quick and self.fits_memory
+
+    def __str__(self) -> str:
+        limit = "" if self.limit is None else f"{self.limit:.2g}"
+        cells = (
+            self.work,
+            seconds(self.ours),
+            self.peer,
+            seconds(self.theirs),
+            f"{self.ours / self.theirs:.2g} times its time",
+            limit if self.holds else f"{limit} MISSED",
             self.note,
         )
         return f"| {' | '.join(cells)} |"
@@ -91,6 +122,50 @@ def timed(
     return best, result
 
 
+@dataclass(frozen=True)
+class Race:
+    """The least time of each side in equally many runs, and its last result."""
+
+    ours: float
+    found: Any
+    peer: str
+    """The fastest of those that were given."""
+    theirs: float
+    expected: Any
+
+    def row(self, work: str, target: float | None = None, note: str = "", scale: float = 1) -> Row:
+        """`scale` says how many times the peer's work we were given."""
+        return Row(work, self.ours, self.peer, self.theirs * scale, target, note)
+
+
+_MOST_RUNS = 2000
+_SECONDS_FOR_ONE_RUN = 10
+"""A call that takes longer has little noise, and is run once."""
+
+
+def race(
+    ours: Callable[[], Any],
+    peers: Mapping[str, Callable[[], Any]],
+    clock: Callable[[], float] = time.process_time,
+    budget: float = 1,
+    fewest_runs: int = 3,
+) -> Race:
+    """Run every side as often as the slowest fits the budget."""
+    calls = [ours, *peers.values()]
+    outcomes = [timed(call, clock, budget=0) for call in calls]
+    slowest = max(1e-6, *(elapsed for elapsed, _ in outcomes))
+    n_runs = min(max(int(budget / slowest), fewest_runs), _MOST_RUNS)
+    if slowest > _SECONDS_FOR_ONE_RUN:
+        n_runs = 1
+    for side, call in enumerate(calls):
+        for _ in range(n_runs - 1):
+            elapsed, result = timed(call, clock, budget=0)
+            outcomes[side] = min(elapsed, outcomes[side][0]), result
+    by_peer = dict(zip(peers, outcomes[1:], strict=True))
+    fastest = min(by_peer, key=lambda peer: by_peer[peer][0])
+    return Race(*outcomes[0], fastest, *by_peer[fastest])
+
+
 def wall(call: Callable[[], Any], budget: float = 2) -> tuple[float, Any]:
     return timed(call, time.perf_counter, budget)
 
@@ -129,3 +204,20 @@ print(time.perf_counter() - began, before, peak())
     ).stdout
     elapsed, before, after = map(float, output.split()[-3:])
     return elapsed, before, after
+
+
+def run_program(*arguments: object) -> tuple[float, float]:
+    """Return the wall seconds of Python with some arguments, from start to exit, and its peak MB."""
+    command = [sys.executable, "-c", _MEASURING, sys.executable, *map(str, arguments)]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    elapsed, kilobytes = map(float, output.split())
+    return elapsed, kilobytes * 1024 / 1e6
+
+
+_MEASURING = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+"""A small process starts the program, since a child's peak begins at the size of its parent."""

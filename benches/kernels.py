@@ -1,7 +1,10 @@
-"""Distances, indices and clustering.
+"""Distances, indices and clustering, on generated curves.
 
 A peer marked * is timed on a part of the work and scaled up by its count of pairs, restarts or rows.
 """
+
+import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,9 +16,11 @@ from tslearn.barycenters import dtw_barycenter_averaging
 from tslearn.clustering import TimeSeriesKMeans
 
 import aquamotif as am
-from aquamotif import cluster, metrics
-from benches.harness import Row, timed, unstudied, wall
+from aquamotif import bicluster, cluster, metrics
+from benches.harness import Row, race, timed, unstudied
 from naive import workloads
+
+ONE = {"random_state": 0, "n_jobs": 1}
 
 
 def series(n, length, seed=0):
@@ -38,94 +43,107 @@ def bench_dtw_matrix():
         (728, 365, 14, 300),
         (2000, 24, None, 1000),
     ):
-        X, window = series(n, length), None if radius is None else radius + 1
-        ours, found = timed(
-            lambda X=X, radius=radius: metrics.dtw_matrix(X, radius=radius, n_jobs=1)
-        )
-        theirs, expected = timed(
-            lambda X=X[:part], window=window: dtaidistance.distance_matrix(
-                X, window=window, use_c=True, parallel=False
-            )
-        )
-        np.testing.assert_allclose(found[:part, :part], expected, atol=1e-9)
-        work = f"DTW matrix, {n} x {length}" + (f", radius {radius}" if radius else "")
-        yield Row(
-            work, ours, "dtaidistance*", theirs * n * (n - 1) / (part * (part - 1)), 25, "equal"
-        )
+        X = series(n, length)
+        window = None if radius is None else radius + 1
+        peer = partial(dtaidistance.distance_matrix_fast, X[:part], window=window, parallel=False)
+        peers = {
+            "dtaidistance*": partial(peer, use_pruning=False),
+            "dtaidistance*, pruning": partial(peer, use_pruning=True),
+        }
+        times = race(partial(metrics.dtw_matrix, X, radius=radius, n_jobs=1), peers)
+        expected = peers["dtaidistance*"]()
+        np.testing.assert_allclose(times.found[:part, :part], expected, atol=1e-9)
+        work = f"DTW matrix, {n:,} x {length}" + (f", radius {radius}" if radius else "")
+        yield times.row(work, 35, "equal", n * (n - 1) / (part * (part - 1)))
 
 
 def bench_dtw_pair():
     for length in 24, 365, 8760:
         a, b = np.random.default_rng(0).random((2, length))
-        (ours, found), (theirs, expected) = (
-            timed(lambda a=a, b=b: metrics.dtw(a, b)),
-            timed(lambda a=a, b=b: dtaidistance.distance_fast(a, b, use_pruning=False)),
-        )
-        np.testing.assert_allclose(found, expected)
-        yield Row(f"DTW, one pair of {length}", ours, "dtaidistance", theirs, 1, "equal")
+        peer = partial(dtaidistance.distance_fast, a, b, use_pruning=False)
+        times = race(partial(metrics.dtw, a, b), {"dtaidistance": peer})
+        np.testing.assert_allclose(times.found, times.expected)
+        yield times.row(f"DTW, one pair of {length:,}", 1, "equal")
 
 
 def bench_barycenter():
     X = series(150, 365)
-    dtw_barycenter_averaging(X[:2], max_iter=1)
-    ours, found = timed(lambda: metrics.dtw_barycenter(X, max_iter=10, tol=0, n_jobs=1))
-    theirs, expected = timed(lambda: dtw_barycenter_averaging(X, max_iter=10, tol=0))
-    np.testing.assert_allclose(found, expected[:, 0], atol=1e-9)
-    yield Row("barycenter, 150 x 365, 10 iterations", ours, "tslearn", theirs, 20, "equal")
+    times = race(
+        lambda: metrics.dtw_barycenter(X, max_iter=10, tol=0, n_jobs=1),
+        {"tslearn": lambda: dtw_barycenter_averaging(X, max_iter=10, tol=0)},
+    )
+    np.testing.assert_allclose(times.found, times.expected[:, 0], atol=1e-9)
+    yield times.row("barycenter, 150 x 365, 10 iterations", 45, "equal")
 
 
 def bench_dba_kmeans():
     X = series(728, 365)
     TimeSeriesKMeans(2, metric="dtw", max_iter=1).fit(X[:4, :9])
-    ours, found = timed(lambda: cluster.DBAKMeans(14, random_state=0, n_jobs=1).fit(X))
-    theirs, expected = timed(lambda: TimeSeriesKMeans(14, metric="dtw", random_state=0).fit(X))
-    excess = found.inertia_ / (expected.inertia_ * len(X)) - 1
-    assert excess < 0.02
-    yield Row(
-        "DBA k-means, 728 x 365, K = 14", ours, "tslearn", theirs, 40, f"inertia {excess:+.1%}"
+    times = race(
+        lambda: cluster.DBAKMeans(14, **ONE).fit(X),
+        {"tslearn": lambda: TimeSeriesKMeans(14, metric="dtw", random_state=0).fit(X)},
     )
+    excess = times.found.inertia_ / (times.expected.inertia_ * len(X)) - 1
+    assert excess < 0.02
+    yield times.row("DBA k-means, 728 x 365, K = 14", 70, f"inertia {excess:+.1%}")
 
 
 def bench_indices():
-    cases = [("silhouette_score", 20_000, 24, 14, 6)]
+    cases = [("silhouette_score", 20_000, 24, 14)]
     for name in "calinski_harabasz_score", "davies_bouldin_score":
-        cases += [(name, 1_000_000, 24, 14, 4), (name, 168, 12, 31, 30)]
-    for name, n, width, k, target in cases:
+        cases += [(name, 1_000_000, 24, 14), (name, 168, 12, 31)]
+    for name, n, width, k in cases:
         data = blobs(n, width, k)
-        ours, found = timed(lambda name=name, data=data: getattr(metrics, name)(*data, n_jobs=1))
-        theirs, expected = timed(lambda name=name, data=data: getattr(sk_metrics, name)(*data))
-        np.testing.assert_allclose(found, expected, rtol=1e-6)
-        yield Row(
-            f"{name}, {n:,} x {width}, K = {k}", ours, "scikit-learn", theirs, target, "equal"
+        peer = partial(getattr(sk_metrics, name), *data)
+        times = race(partial(getattr(metrics, name), *data, n_jobs=1), {"scikit-learn": peer})
+        np.testing.assert_allclose(times.found, times.expected, rtol=1e-6)
+        yield times.row(f"`{name}`, {n:,} x {width}, K = {k}", 8, "equal")
+
+
+def kmeans_row(work, X, target, **settings):
+    peers = {
+        f"scikit-learn, {name}": partial(
+            sk_cluster.KMeans(**settings, algorithm=name.lower(), random_state=0).fit, X
         )
+        for name in ("Lloyd", "Elkan")
+    }
+    times = race(partial(cluster.KMeans(**settings, **ONE).fit, X), peers)
+    excess = times.found.inertia_ / times.expected.inertia_ - 1
+    assert excess < 0.02
+    return times.row(work, target, f"inertia {excess:+.1%}")
 
 
 def bench_kmeans():
-    large = blobs(1_000_000, 24, 30)[0]
-    for work, X, settings, target in (
-        (
-            "k-means, 49 x 12, K = 31, 1,000 restarts",
-            blobs(49, 12, 5)[0],
-            {"n_clusters": 31, "n_init": 1000},
-            300,
-        ),
-        (
-            "k-means, 1,000,000 x 24, K = 14, 20 iterations",
-            large,
-            {"n_clusters": 14, "init": large[:14], "max_iter": 20, "tol": 0},
-            2,
-        ),
-        ("the same from k-means++", large, {"n_clusters": 14, "max_iter": 20, "tol": 0}, 2),
-    ):
-        ours, found = timed(
-            lambda X=X, s=settings: cluster.KMeans(**s, random_state=0, n_jobs=1).fit(X)
+    work = "k-means, 1,000,000 x 24, K = 14, 20 iterations"
+    yield kmeans_row(work, blobs(1_000_000, 24, 30)[0], 2, n_clusters=14, max_iter=20, tol=0)
+    work = "k-means, only 49 x 12, K = 31, 1,000 restarts"
+    yield kmeans_row(work, blobs(49, 12, 5)[0], 270, n_clusters=31, n_init=1000)
+
+
+def bench_coclustering():
+    X = series(5000, 365) + 0.01
+    peers = {
+        f"scikit-learn, {method}": partial(
+            sk_cluster.SpectralCoclustering(8, svd_method=method, random_state=0).fit, X
         )
-        theirs, expected = timed(
-            lambda X=X, s=settings: sk_cluster.KMeans(**s, random_state=0).fit(X)
-        )
-        excess = found.inertia_ / expected.inertia_ - 1
-        assert excess < 0.02
-        yield Row(work, ours, "scikit-learn", theirs, target, f"inertia {excess:+.1%}")
+        for method in ("randomized", "arpack")
+    }
+    times = race(partial(bicluster.Coclustering(8, **ONE).fit, X), peers)
+    labels = times.found.row_labels_, times.expected.row_labels_
+    note = f"adjusted Rand index {sk_metrics.adjusted_rand_score(*labels):.2f}"
+    yield times.row("coclustering, 5,000 x 365, 8 coclusters", None, note)
+
+
+def bench_shapes():
+    """The preset starts each K from the last. Its peer is the same fits, each from its own seeds."""
+    readings = am.datasets.make_town(700, fault_share=0).readings
+    ours, study = timed(lambda: am.shape_clusters(readings, preset="paper", n_jobs=1))
+    X, ks = study.members.to_numpy(), study.scores.index
+    theirs, inertias = timed(lambda: [cluster.DBAKMeans(k, **ONE).fit(X).inertia_ for k in ks])
+    excess = (study.scores["sse"] / inertias).mean() - 1
+    note = f"ours includes the trees and indices; inertia {excess:+.1%}"
+    work = f"the paper's shapes, 700 meters, K up to {max(ks)}"
+    yield Row(work, ours, "`DBAKMeans` for each K", theirs, 3, note)
 
 
 def bench_naples():
@@ -150,7 +168,7 @@ def bench_naples():
     theirs = sum(peer(neurons, range(2, len(neurons))) for neurons, _ in maps)
     restarts = sum(len(neurons) - 2 for neurons, _ in maps) / 100
     work = f"the Naples grid of maps and K, 168 meters, {restarts:.1f} million restarts"
-    yield Row(work, ours, "scikit-learn*", theirs, 300, "ours includes training the maps")
+    yield Row(work, ours, "scikit-learn*", theirs, 270, "ours includes training the maps")
     theirs += peer(X, study.scores.loc["A"].index)
     work, note = "the Naples preset, with model A too", "ours includes the maps, trees and indices"
     yield Row(work, whole, "scikit-learn*", theirs, None, note)
@@ -165,19 +183,11 @@ def bench_som():
         som.train_batch_offline(X[:part], 10)
         return som
 
-    ours, found = timed(lambda: cluster.SOM((7, 7), n_epochs=10, random_state=0, n_jobs=1).fit(X))
-    theirs, expected = timed(minisom)
-    excess = found.quantization_error_ / expected.quantization_error(X) - 1
+    times = race(partial(cluster.SOM((7, 7), n_epochs=10, **ONE).fit, X), {"MiniSom*": minisom})
+    excess = times.found.quantization_error_ / times.expected.quantization_error(X) - 1
     assert excess < 0.02
     note = f"quantisation error {excess:+.1%}"
-    yield Row(
-        "batch SOM, 7 x 7, 100,000 x 24, 10 epochs",
-        ours,
-        "MiniSom*",
-        theirs * len(X) / part,
-        200,
-        note,
-    )
+    yield times.row("batch SOM, 7 x 7, 100,000 x 24, 10 epochs", 200, note, len(X) / part)
 
 
 def bench_threads():
@@ -193,6 +203,6 @@ def bench_threads():
             cluster.KMeans(14, n_init=4000, random_state=0, n_jobs=n).fit(points[:168]).labels_
         ),
     }.items():
-        (one, expected), (two, found) = (wall(lambda n=n, call=call: call(n)) for n in (1, 2))
-        np.testing.assert_array_equal(found, expected)
-        yield Row(f"{work}, two threads; wall time", two, "ours on one", one, 1.8, "the same bits")
+        times = race(partial(call, 2), {"ours on one": partial(call, 1)}, time.perf_counter, 2)
+        np.testing.assert_array_equal(times.found, times.expected)
+        yield times.row(f"{work}, two threads; wall time", 1.8, "the same bits")

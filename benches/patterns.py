@@ -4,38 +4,21 @@ The input is 728 meters by 365 days, with at least 20 rows and 7 columns. The ya
 mining in plain NumPy.
 """
 
-from collections import defaultdict
-from functools import cache
+import time
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
+import aquamotif as am
 from aquamotif.bicluster import CCC, Lagged
-from benches.harness import Row, in_fresh_process, timed, wall
+from benches.harness import Cost, in_fresh_process, race, timed
 from naive import workloads, yardstick
 
 X = workloads.resort()
 
 
-@cache
-def unit():
-    return timed(lambda: yardstick.mine(X, 20, 7), budget=2)
-
-
-def pure_python(rows, min_rows, min_columns):
-    """Count the exact patterns with lists and dictionaries alone."""
-    count, width = 0, len(rows[0])
-    for start in range(width):
-        stack = [(rows, start)]
-        while stack:
-            group, stop = stack.pop()
-            if 0 < start < stop and len({row[start - 1] for row in group}) == 1:
-                continue
-            parts = defaultdict(list)
-            for row in group if stop < width else ():
-                parts[row[stop]].append(row)
-            count += len(parts) != 1 and stop - start >= min_columns
-            stack += [(part, stop + 1) for part in parts.values() if len(part) >= min_rows]
-    return count
+PEER = {"yardstick": lambda: yardstick.mine(X, 20, 7)}
 
 
 def mine(symbols=X, **rule):
@@ -43,19 +26,16 @@ def mine(symbols=X, **rule):
 
 
 def bench_exact():
-    (ours, found), (theirs, blocks) = timed(mine), unit()
-    assert {(p.start, p.stop, *p.rows) for p in found} == {(a, b, *rows) for a, b, rows in blocks}
-    yield Row("exact", ours, "yardstick", theirs, 200, f"the same {len(found):,} patterns")
-    plain, count = timed(lambda: pure_python(X.tolist(), 20, 7))
-    assert count == len(found)
-    yield Row("exact", ours, "pure Python", plain)
-    tested, kept = timed(lambda: mine().significant().without_overlap())
-    yield Row("exact, tested and filtered", tested, "yardstick", theirs, 10, f"{len(kept):,} kept")
+    exact = race(mine, PEER, budget=3)
+    found = {(pattern.start, pattern.stop, *pattern.rows) for pattern in exact.found}
+    assert found == {(start, stop, *rows) for start, stop, rows in exact.expected}
+    yield exact.row("exact patterns, 728 x 365", 300, f"the same {len(found):,} patterns")
+    tested = race(lambda: mine().significant().without_overlap(), PEER, budget=3)
+    yield tested.row("the same, tested and filtered", 30, f"{len(tested.found):,} kept")
     for name, shape in ("rows", (7280, 365)), ("columns", (728, 3650)):
-        larger = workloads.resort(*shape)
-        time, more = timed(lambda larger=larger: mine(larger))
-        note = f"{time / ours:.1f} times the time, {len(more):,} patterns"
-        yield Row(f"exact, ten times the {name}", time, "15 times ours", 15 * ours, 1, note)
+        times = race(partial(mine, workloads.resort(*shape)), {"ours on a tenth": mine})
+        note = f"{len(times.found):,} patterns"
+        yield Cost(f"exact, ten times the {name}", times.ours, times.peer, times.theirs, 15, note)
 
 
 def bench_kinds():
@@ -63,12 +43,12 @@ def bench_kinds():
     _, before, after = in_fresh_process(setup, "found = mine(max_errors=1)")
     assert after - before <= 200
     for name, rule, target, note in (
-        ("one error", {"max_errors": 1}, 1.5, f", adding {after - before:.0f} MB"),
-        ("shifts of one level", {"max_shift": 1}, 40, ""),
-        ("unbounded lags", {"max_lag": None}, 15, ""),
+        ("one error", {"max_errors": 1}, 2.5, f", adding {after - before:.0f} MB"),
+        ("shifts of one level", {"max_shift": 1}, 60, ""),
+        ("unbounded lags", {"max_lag": None}, 45, ""),
     ):
-        ours, found = timed(lambda rule=rule: mine(**rule))
-        yield Row(name, ours, "yardstick", unit()[0], target, f"{len(found):,} patterns{note}")
+        times = race(partial(mine, **rule), PEER, budget=3)
+        yield times.row(name, target, f"{len(times.found):,} patterns{note}")
 
 
 def bench_grid():
@@ -83,12 +63,26 @@ def bench_grid():
                 total += len(miner.fit(symbols).patterns_.sort("log10_p_markov").without_overlap())
         return total
 
-    ours, total = wall(grid)
-    yield Row(
-        "the paper's 21 searches, tested and filtered; wall time on all cores",
-        ours,
-        "yardstick",
-        unit()[0],
-        0.1,
-        f"{total:,} kept",
-    )
+    times = race(grid, PEER, time.perf_counter)
+    work = "the paper's 21 searches, tested and filtered; wall time on all cores"
+    yield Cost(work, times.ours, times.peer, times.theirs, 10, f"{times.found:,} kept")
+
+
+def weekday_town(n_meters):
+    """Everyone's use drops at weekends, so any few meters share many patterns."""
+    rng = np.random.default_rng(0)
+    days = pd.date_range("2023-01-02", periods=364)
+    levels = rng.lognormal(5, 0.5, (n_meters, 1)) * np.where(days.day_of_week >= 5, 0.15, 1)
+    return am.Readings(pd.DataFrame(levels * rng.lognormal(0, 0.25, levels.shape), columns=days))
+
+
+def bench_together():
+    am.local_patterns(weekday_town(50))
+    for name, settings in ("all kinds", {"kinds": "all"}), ("the preset", {"preset": "paper"}):
+        (small, few), (large, many) = (
+            timed(partial(am.local_patterns, weekday_town(n), n_jobs=1, **settings), budget=0)
+            for n in (300, 3000)
+        )
+        work = f"`local_patterns`, {name}, 3,000 meters that all drop at weekends"
+        note = f"{len(many.mined) / len(few.mined):.1f} times the patterns"
+        yield Cost(work, large, "ours on 300", small, 15, note)

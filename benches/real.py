@@ -48,3 +48,20 @@ def rotated(name, rng, n_meters=None):
     rows = np.resize(days.to_numpy(), (n_meters or len(days), days.shape[1]))
     moved = [np.roll(row, 7 * rng.integers(len(row) // 7)) for row in rows]
     return pd.DataFrame(moved, columns=days.columns).rename(str)
+
+
+@cache
+def day_curves():
+    """Alicante's wholly measured days, each over its mean."""
+    hours = read(ALICANTE).measured()
+    days = hours[:, : hours.shape[1] // 24 * 24].reshape(-1, 24)
+    days = days[days.sum(axis=1) > 0]
+    return np.random.default_rng(0).permutation(days / days.mean(axis=1, keepdims=True))
+
+
+@cache
+def year_curves():
+    """900 rotated homes by day, each over its mean."""
+    days = rotated(ALICANTE, np.random.default_rng(0), 900)
+    years = days.interpolate(axis=1, limit_direction="both").to_numpy()
+    return np.ascontiguousarray(years / years.mean(axis=1, keepdims=True))

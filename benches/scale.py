@@ -1,4 +1,4 @@
-"""Scale.
+"""Dask.
 
 Generated towns with a year of hourly readings, in Parquet. Wall time on all cores.
 """
@@ -7,22 +7,7 @@ import tempfile
 from pathlib import Path
 
 from aquamotif.datasets import make_town
-from benches.harness import Row, in_fresh_process, wall
-
-
-def bench_city():
-    def analyze(n_meters):
-        with tempfile.TemporaryDirectory() as folder:
-            path = make_town(n_meters).write(Path(folder, "town.parquet"))
-            code = f"assert not main(['analyze', '{path}', '-o', '{folder}'])"
-            elapsed, _, peak = in_fresh_process("from aquamotif.cli import main", code)
-            return elapsed, peak, Path(folder, "report.html").stat().st_size / 1e6
-
-    (small, *_), (large, peak, page) = analyze(10_000), analyze(100_000)
-    assert peak < 4000
-    assert page < 10
-    note = f"{large / small:.1f} times the time; peak {peak:,.0f} MB; a page of {page:.1f} MB"
-    yield Row("`aquamotif analyze`, 100,000 meters", large, "12 times 10,000", 12 * small, 1, note)
+from benches.harness import Row, wall
 
 
 def bench_workers():

@@ -10,7 +10,7 @@ from pathlib import Path
 import aquamotif as am
 from aquamotif.io.describe.source import describe_source
 from aquamotif.io.options import Options
-from aquamotif.io.stream.blocks import Blocks
+from aquamotif.io.stream.blocks import LocalBlocks
 from benches.harness import Line, seconds
 
 HEADER = "| step | 3,000 meters | 30,000 meters | each further meter |\n|---|--:|--:|--:|"
@@ -29,7 +29,7 @@ def costs(n_meters):
         path = am.datasets.make_town(n_meters).write(Path(folder, "town.parquet"))
         options = Options(n_jobs=1)
         blocks = measure(
-            "scanning and surveying", lambda: Blocks(describe_source(path, options), [path], None)
+            "decoding and surveying", lambda: LocalBlocks(describe_source(path, options))
         )
         meters = blocks.plan.meters.index
         measure("a pass over the readings", lambda: list(blocks.map(len, meters, "customer")))

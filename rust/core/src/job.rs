@@ -1,5 +1,5 @@
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::Level;
@@ -28,10 +28,23 @@ pub struct Job {
     counted: bool,
 }
 
+/// The best that this processor has, or at most AVX2 with `AQUAMOTIF_SIMD=avx2` in the environment.
+fn usual_level() -> Level {
+    static LEVEL: OnceLock<Level> = OnceLock::new();
+    *LEVEL.get_or_init(|| {
+        let best = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        if std::env::var_os("AQUAMOTIF_SIMD").is_some_and(|name| name == "avx2") {
+            return best.as_avx2().map_or(best, Level::Avx2);
+        }
+        best
+    })
+}
+
 impl Job {
     /// A job that stays on the calling thread.
     pub fn serial() -> Self {
-        Self { signals: Arc::default(), level: Level::new(), parallel: false, counted: true }
+        Self { signals: Arc::default(), level: usual_level(), parallel: false, counted: true }
     }
 
     /// A job that spreads over the rayon pool in which it is called.
