@@ -100,17 +100,22 @@ def bench_indices():
         yield times.row(f"`{name}`, {n:,} x {width}, K = {k}", 8, "equal")
 
 
-def kmeans_row(work, X, target, **settings):
+def kmeans_row(work, X, target, n_seeds=1, **settings):
+    """The times are of one fit, as the mean over some seeds, since their iterations differ."""
+
+    def inertia(model, **own):
+        fits = [model(**settings, **own, random_state=seed).fit(X) for seed in range(n_seeds)]
+        return sum(fit.inertia_ for fit in fits)
+
     peers = {
-        f"scikit-learn, {name}": partial(
-            sk_cluster.KMeans(**settings, algorithm=name.lower(), random_state=0).fit, X
-        )
+        f"scikit-learn, {name}": partial(inertia, sk_cluster.KMeans, algorithm=name.lower())
         for name in ("Lloyd", "Elkan")
     }
-    times = race(partial(cluster.KMeans(**settings, **ONE).fit, X), peers)
-    excess = times.found.inertia_ / times.expected.inertia_ - 1
+    times = race(partial(inertia, cluster.KMeans, n_jobs=1), peers)
+    excess = times.found / times.expected - 1
     assert excess < 0.02
-    return times.row(work, target, f"inertia {excess:+.1%}")
+    note = f"inertia {excess:+.1%}"
+    return Row(work, times.ours / n_seeds, times.peer, times.theirs / n_seeds, target, note)
 
 
 def bench_kmeans():

@@ -24,7 +24,7 @@ def bench_kmeans():
         return
     for name, X, target in ("days", real.day_curves(), 6), ("years", real.year_curves(), 4):
         work = f"k-means of {len(X):,} {name}, K = 14, 10 starts"
-        yield kmeans_row(work, X, target, n_clusters=14, n_init=10)
+        yield kmeans_row(work, X, target, n_seeds=5, n_clusters=14, n_init=10)
 
 
 def bench_ward():
@@ -49,7 +49,7 @@ def bench_spectral():
     if not real.are_at_hand():
         return
     X = real.day_curves()[:5000]
-    # With its default of 1 the graph of these days falls apart, and the solvers take minutes.
+    # The peer's default of 1 takes no account of the scale of the rows.
     gamma = 1 / (2 * X.var(axis=0).sum())
     peers = {
         f"scikit-learn, {solver}": lambda solver=solver: sk_cluster.SpectralClustering(
@@ -58,8 +58,7 @@ def bench_spectral():
         for solver in ("arpack", "lobpcg")
     }
     times = race(lambda: cluster.Spectral(8, **ONE).fit(X), peers)
-    ours, theirs = (np.bincount(fit.labels_).max() for fit in (times.found, times.expected))
-    note = f"the largest cluster has {ours:,}, and the peer's {theirs:,}"
+    note = "ours gives each row its own bandwidth, so the clusters differ"
     yield times.row("spectral clustering of 5,000 days, K = 8", 5, note)
 
 

@@ -1,6 +1,6 @@
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use fearless_simd::Level;
 use rand::SeedableRng;

@@ -78,6 +78,22 @@ impl Matches {
         next.layers.truncate(kept * tolerance.n_layers());
     }
 
+    /// Extends the word by several symbols, with `spare` as working memory.
+    #[inline(always)]
+    pub fn extend(
+        &mut self,
+        planes: &Planes,
+        tolerance: Tolerance,
+        edge: Edge,
+        word: &[i8],
+        spare: &mut Self,
+    ) {
+        for &symbol in word {
+            self.extend_into(planes, tolerance, edge, symbol, spare);
+            std::mem::swap(self, spare);
+        }
+    }
+
     /// Each place's start, chunk and matching rows.
     #[inline(always)]
     pub fn iter(

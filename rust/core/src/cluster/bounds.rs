@@ -128,7 +128,11 @@ impl Bounds {
         let round = Round { sketch, points, exact: centres, centres: &self.centres, is_first };
         let tallies = job.map(parts, |(range, (labels, leads))| {
             let part = Part { first: range.start, labels, leads: leads.as_chunks_mut().0 };
-            dispatch!(job.level(), simd => round.assign(simd, part, job))
+            // With the usual single group as a constant, the loops over the groups vanish.
+            match stride / LANES {
+                1 => dispatch!(job.level(), simd => round.assign(simd, part, 1, job)),
+                n_groups => dispatch!(job.level(), simd => round.assign(simd, part, n_groups, job)),
+            }
         })?;
         Ok(out.tally.absorb(&tallies))
     }
@@ -192,10 +196,15 @@ struct Part<'a> {
 impl Round<'_> {
     /// Returns whether any label is new, and what the rows that came and went add up to.
     #[inline(always)]
-    fn assign<S: Simd>(&self, simd: S, part: Part, job: &Job) -> Result<(bool, Tally)> {
+    fn assign<S: Simd>(
+        &self,
+        simd: S,
+        part: Part,
+        n_groups: usize,
+        job: &Job,
+    ) -> Result<(bool, Tally)> {
         let width = self.sketch.origin.len();
-        let n_groups = self.centres.norms.len();
-        let doubtful = self.doubtful(simd, &part);
+        let doubtful = self.doubtful(simd, &part, n_groups);
         let mut labels = vec![UNLABELLED; doubtful.len()];
         let mut squares = vec![[0.0; LANES]; TOGETHER * n_groups];
         for (places, labels) in doubtful.chunks(TOGETHER).zip(labels.chunks_mut(TOGETHER)) {
@@ -225,11 +234,11 @@ impl Round<'_> {
 
     /// The places of the rows whose lead over some centre may have run out.
     #[inline(always)]
-    fn doubtful<S: Simd>(&self, simd: S, part: &Part) -> Vec<usize> {
+    fn doubtful<S: Simd>(&self, simd: S, part: &Part, n_groups: usize) -> Vec<usize> {
         if self.is_first {
             return (0..part.labels.len()).collect();
         }
-        let drifts = &self.centres.drifts;
+        let drifts = &self.centres.drifts[..n_groups];
         let mut places = vec![0; part.labels.len()];
         let mut count = 0;
         let rows = part.labels.iter().zip(part.leads.chunks_exact(drifts.len()));
@@ -324,7 +333,7 @@ impl Round<'_> {
         let own_drift = drifts.as_flattened()[centre];
         let infinity = f32x16::splat(simd, f32::INFINITY);
         let mut is_nearest = true;
-        for group in 0..norms.len() {
+        for group in 0..leads.len() {
             let norms = f32x16::load_array_ref(simd, &norms[group]);
             let margins = (norms + norm) * rounding + LEAST_MARGIN;
             let lower_squares = f32x16::load_array_ref(simd, &squares[group]) + norm - margins;
