@@ -22,7 +22,7 @@ import os, signal, threading, time
 import numpy as np
 import aquamotif as am
 from aquamotif.bicluster import CCC, Lagged
-from aquamotif.cluster import SOM, DBAKMeans, KMeans, sweep
+from aquamotif.cluster import SOM, Agglomerative, DBAKMeans, KMeans, sweep
 from aquamotif.metrics import dtw, dtw_barycenter, dtw_matrix, silhouette_score
 from naive import workloads
 """
@@ -40,6 +40,8 @@ LONG_CALLS = [
     "KMeans(2000, init='random', max_iter=10**6, tol=0).fit(points)",
     "KMeans(50_000).fit(points)",
     "DBAKMeans(30).fit(big)",
+    "Agglomerative().fit(points)",
+    "Agglomerative(linkage='centroid').fit(points)",
     "SOM((30, 30), n_epochs=1000).fit(points)",
     "sweep(points, KMeans(), range(2, 500))",
     "am.read_meters([table] * 500)",

@@ -48,8 +48,9 @@ def bench_preprocessing():
         yield Case(
             "fill_gaps",
             lambda: prep.fill_gaps(readings),
-            "pandas",
+            "pandas, short gaps alone",
             lambda: down.interpolate(limit=3),
+            least=0,
         )
         yield Case(
             "period_means",

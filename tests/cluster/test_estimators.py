@@ -201,7 +201,7 @@ def test_spectral_follows_curves_at_any_scale(laplacian, n):
     )
 
 
-@pytest.mark.parametrize("model", [Agglomerative(), Spectral()], ids=repr)
+@pytest.mark.parametrize("model", [Agglomerative(linkage="average"), Spectral()], ids=repr)
 def test_a_matrix_too_large_is_refused_with_an_alternative(model):
     with pytest.raises(am.TooLarge, match="KMeans"):
         model.fit(np.zeros((2_000_000, 1)))

@@ -161,6 +161,7 @@ class DBAKMeans(_Lloyd):
     radius : int, optional
         The Sakoe-Chiba radius.
     init : "k-means++" or array of shape (n_clusters, length)
+        Given centres are as long as the longest series.
     n_init : int
         The number of k-means++ starts, of which the best is kept.
     max_iter : int
@@ -239,7 +240,8 @@ class DBAKMeans(_Lloyd):
         """A table must have the columns of the table that was fitted. Other series may have any length."""
         check_fitted(self)
         series = all_series(X, "X")
-        if self._has_one_length and not isinstance(series, list) and np.ndim(X) == 2:
+        is_table = not isinstance(series, list) and np.asarray(X).ndim == 2
+        if self._has_one_length and is_table:
             check_columns(self, X, series)
         return series
 

@@ -30,18 +30,19 @@ def scales_of(statistics: dict[str, Floats], method: str) -> Scales:
     low = statistics["min"]
     high = statistics["max"]
     no_caps = np.full(len(low), np.inf)
-    fence = _FENCE * (statistics["q3"] - statistics["q1"])
+    if method == "minmax":
+        return Scales(low, high - low, no_caps, clips=True)
     if method == "mean":
         return Scales(np.zeros(len(low)), statistics["mean"], no_caps, clips=False)
     if method == "zscore":
         counts = statistics["n_measured"]
         spread = np.nan_to_num(statistics["std"]) * np.sqrt(divide(counts - 1, counts))
         return Scales(statistics["mean"], np.where(high > low, spread, 0), no_caps, clips=False)
+    fence = _FENCE * (statistics["q3"] - statistics["q1"])
     if method == "paper":
         return Scales(low, np.maximum(fence - low, 0), fence, clips=True)
-    if method == "capped":
-        cap = statistics["q3"] + fence
-        high = np.where(cap > low, cap, np.fmax(statistics["busy"], low))
+    cap = statistics["q3"] + fence
+    high = np.where(cap > low, cap, np.fmax(statistics["busy"], low))
     return Scales(low, high - low, no_caps, clips=True)
 
 
@@ -49,8 +50,16 @@ def scale_rows(values: Floats, method: str) -> Floats:
     """Scale each row by its own statistics."""
     check_choice("the scaling method", method, SCALINGS)
     cells = Cells.of(values)
+    if method == "minmax":
+        # The quartiles, which it does not need, would take most of the time.
+        statistics = {
+            "min": np.fmin.reduce(cells.values, axis=1),
+            "max": np.fmax.reduce(cells.values, axis=1),
+        }
+    else:
+        statistics = row_statistics(cells.values)
     scaled = np.empty(values.shape)
-    _core.scale_rows(cells, scales_of(row_statistics(cells.values), method), scaled.ravel())
+    _core.scale_rows(cells, scales_of(statistics, method), scaled.ravel())
     return scaled
 
 

@@ -37,7 +37,11 @@ def _parse(
             invalid_row_handler=on_ragged,
         ),
         arrow_csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), include_columns=names, check_utf8=False
+            column_types=dict.fromkeys(names, pa.string()),
+            include_columns=names,
+            check_utf8=False,
+            # Text is never null, yet each column would build a table of these spellings.
+            null_values=[],
         ),
     )
 
