@@ -41,12 +41,13 @@ def test_overlap_filter_across_batches():
 @pytest.mark.parametrize("measure", ["jaccard", "smaller"])
 @pytest.mark.parametrize("miner", [CCC(3, 3), Lagged(5, 4, 1)], ids=repr)
 def test_overlap_filter_with_enough_kept_to_file_them(miner, measure):
-    symbols = np.random.default_rng(0).integers(-1, 3, (130, 60))
+    symbols = np.random.default_rng(0).choice(4, (200, 70), p=[0.02, 0.33, 0.33, 0.32]) - 1
     patterns = miner.fit(symbols).patterns_
     ranked = patterns.sort("area")[:2300]
     expected = naive.without_overlap(ranked, 0.45, measure)
     assert len(ranked) > 1024
-    assert sum(pattern in set(expected) for pattern in ranked[:1024]) > 512
+    assert len(set(expected) & set(ranked[:1024])) > 512
+    assert len(expected) < len(ranked)
     assert list(ranked.without_overlap(0.45, measure)) == expected
 
 

@@ -240,8 +240,7 @@ class DBAKMeans(_Lloyd):
         """A table must have the columns of the table that was fitted. Other series may have any length."""
         check_fitted(self)
         series = all_series(X, "X")
-        is_table = not isinstance(series, list) and np.asarray(X).ndim == 2
-        if self._has_one_length and is_table:
+        if self._has_one_length and not isinstance(series, list) and np.asarray(X).ndim == 2:
             check_columns(self, X, series)
         return series
 

@@ -93,7 +93,8 @@ def _tick_texts(axis: Axis) -> list[str]:
 def _longest_tick(axis: Axis, renderer: RendererBase) -> float:
     """Return its length in pixels."""
     font = axis.majorTicks[0].label1.get_fontproperties()
-    longest = max(_tick_texts(axis), key=len, default="")
+    lines = [line for text in _tick_texts(axis) for line in text.split("\n")]
+    longest = max(lines, key=len, default="")
     return renderer.get_text_width_height_descent(longest, font, ismath=False)[0]
 
 

@@ -309,17 +309,19 @@ def test_any_time_zone_is_saved(tmp_path, zone):
     [
         lambda rows: rows.assign(volume=rows["volume"][::-1].to_numpy()),
         lambda rows: rows.assign(time=rows["time"] + pd.Timedelta(days=7)),
-        lambda rows: rows.assign(meter="B"),
+        lambda rows: rows.replace("A", "B"),
         lambda rows: rows[:-1],
     ],
 )
 def test_other_values_in_the_source_are_noticed_and_a_copy_is_not(tmp_path, edit):
     times = pd.date_range("2024-01-01", periods=5)
     rows = pd.DataFrame({"meter": "A", "time": times, "volume": [3, 1, 4, 1, 5]})
+    # The summary of a single meter would hold its readings, and never look at the source.
+    rows = pd.concat([rows, rows.assign(meter="C", volume=[2, 7, 1, 8, 2])], ignore_index=True)
     rows.to_csv(source := tmp_path / "source.csv", index=False)
     path = am.summarize(source).save(tmp_path / "summary.parquet")
     rows.to_csv(source, index=False, sep=";")
-    assert am.load(path).load().volumes.sum(axis=None) == 14
+    assert am.load(path).load().volumes.sum(axis=None) == 34
     edit(rows).to_csv(source, index=False)
     with pytest.raises(am.InputError, match="has changed"):
         am.load(path).load()
