@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 from joblib import Parallel, delayed
 
+from aquamotif._base.threads import meanwhile
 from aquamotif.bicluster import CCC
 from aquamotif.cluster import DBAKMeans, KMeans
 from naive import workloads
@@ -163,3 +165,20 @@ def test_python_runs_during_a_call():
             turns += 1
             time.sleep(0.001)
     assert turns > 20
+
+
+def test_ctrl_c_while_a_side_task_starts_leaves_nothing_running(monkeypatch):
+    start = threading.Thread.start
+    threads, done = [], []
+
+    def interrupted_start(thread):
+        start(thread)
+        threads.append(thread)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted_start)
+    with pytest.raises(KeyboardInterrupt), meanwhile(lambda: done.append(True), n_jobs=2):
+        pass
+    threads[0].join(10)
+    assert not threads[0].is_alive()
+    assert not done

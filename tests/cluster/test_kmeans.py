@@ -33,7 +33,7 @@ def test_a_row_without_weight_draws_no_centre(init):
     assert sorted(found.cluster_centers_[:, 0]) == [0.5, 10.25]
 
 
-@pytest.mark.parametrize("weights", [[1, 1], [1, -1, 1], [1, np.nan, 1], [0, 0, 0]])
+@pytest.mark.parametrize("weights", [[1, 1], [1, -1, 1], [1, np.nan, 1], [0, 0, 0], [1, 0, 0]])
 def test_unusable_weights_are_refused(weights):
     with pytest.raises(am.InputError, match="weight"):
         KMeans(2).fit([[0], [1], [2]], sample_weight=weights)

@@ -74,8 +74,19 @@ def meanwhile(task: Callable[[], object], n_jobs: int | None = None) -> Iterator
         yield
         task()
         return
+    # Ctrl-C while a thread starts would leave it unknown to the pool, and running behind our back.
+    permission: Future[None] = Future()
+
+    def once_permitted() -> None:
+        permission.result()
+        task()
+
     with ThreadPoolExecutor(1, initializer=_outer_n_jobs.set, initargs=(1,)) as pool:
-        running = pool.submit(task)
+        try:
+            running = pool.submit(once_permitted)
+            permission.set_result(None)
+        finally:
+            permission.cancel()
         yield
         running.result()
 

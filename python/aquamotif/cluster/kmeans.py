@@ -132,6 +132,11 @@ class KMeans(_Lloyd):
         weights = as_weights(sample_weight, len(values))
         if weights is None or weights.all():
             return self._keep(X, self._solve(values, weights))
+        n_weighty = np.count_nonzero(weights)
+        if n_weighty < check_n_clusters(self.n_clusters, len(values)):
+            raise InputError(
+                f"n_clusters={self.n_clusters} is more than the {n_weighty} rows whose weight is above zero"
+            )
         self._keep(X, self._solve(values[weights > 0], weights[weights > 0]))
         self.labels_ = self._nearest(values)[0]
         return self
