@@ -41,7 +41,7 @@ def summed_by_duckdb(source, runs=RUNS):
     """Its fastest way: the sums stay inside it, and only their total comes back."""
     days = f"select sum({VOLUME}) as volume from '{source}' group by meter, time::date"
     query = f"select sum(volume) from ({days})"
-    return least("import duckdb", f"assert duckdb.sql({query!r}).fetchone()[0] > 0", runs)[0]
+    return least("import duckdb", f"assert duckdb.sql({query!r}).fetchall()[0][0] > 0", runs)[0]
 
 
 def analysis(path, *options, runs=RUNS):

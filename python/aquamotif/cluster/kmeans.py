@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from aquamotif import _core
 from aquamotif._base.arrays import as_floats
 from aquamotif._base.checks import check_choice, check_count, check_number
+from aquamotif._base.errors import InputError
 from aquamotif._base.estimators import as_seed, check_columns, check_fitted, remember_columns
 from aquamotif._base.threads import check_n_jobs
 from aquamotif.cluster.centres import CentreModel, Floats, Labels, as_weights, check_n_clusters
